@@ -1,0 +1,3 @@
+//! The `daymark` command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Daymark learns a landmark from one photo, then finds it in photos and video.
