@@ -4,6 +4,7 @@
 //!
 //! Coordinates follow OpenCV: x runs right, y runs down, and the centre of the top-left pixel is (0, 0).
 
+mod cluster;
 mod fit;
 mod geometry;
 mod matching;
@@ -11,6 +12,7 @@ mod plane;
 mod sift;
 mod simd;
 
+pub use cluster::cluster;
 pub use fit::{Fit, FitOptions, Fitter, Motion, Pair, fit_affine, fit_homography};
 pub use geometry::{Homography, Point, Polygon, Rect};
 pub use matching::{DescriptorSet, Match};

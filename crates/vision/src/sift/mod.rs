@@ -117,6 +117,13 @@ impl Default for SiftOptions {
     }
 }
 
+impl SiftOptions {
+    /// The distance between the first octave's pixels, and where its first one is centred, in the picture's pixels.
+    fn first_octave(&self) -> (f32, f32) {
+        if self.doubled { (0.5, -0.25) } else { (1.0, 0.0) }
+    }
+}
+
 /// A keypoint in the pixels of the layer that it was found in.
 #[derive(Clone, Copy)]
 struct Blob {
@@ -149,6 +156,31 @@ impl Sift {
     /// Panics if the mask is not the picture's size, or the picture is over 250 megapixels.
     pub fn extract(&mut self, picture: &Gray, mask: Option<&Gray>) -> Features {
         self.extract_at(level(), picture, mask)
+    }
+
+    /// The descriptors of any `keypoints` in the picture that was last given to [`Sift::extract`], with the same options.
+    pub fn describe(&self, keypoints: &[Keypoint]) -> Vec<Descriptor> {
+        if self.space.octaves.is_empty() {
+            return vec![[0; 128]; keypoints.len()];
+        }
+        let blobs: Vec<Blob> = keypoints.iter().map(|keypoint| self.blob(keypoint)).collect();
+        dispatch!(level(), simd => descriptor::describe(simd, self.space.values(), &blobs, self.options.root))
+    }
+
+    /// `keypoint` in the whole layer whose blur is nearest to its size.
+    fn blob(&self, keypoint: &Keypoint) -> Blob {
+        let (SiftOptions { layers, sigma, .. }, (first_step, shift)) = (self.options, self.options.first_octave());
+        let rank = ((keypoint.size / (2.0 * sigma * first_step)).log2() * layers as f32).round() as usize;
+        let rank = rank.clamp(1, layers * self.space.octaves.len()) - 1;
+        let (octave, step) = (rank / layers, first_step * (1 << (rank / layers)) as f32);
+        Blob {
+            layer: self.space.octaves[octave][rank % layers + 1],
+            octave: octave as u32,
+            point: keypoint.point.map(|at| (at - shift) / step),
+            sigma: keypoint.size / (2.0 * step),
+            direction: keypoint.angle / 360.0,
+            response: keypoint.response,
+        }
     }
 
     fn extract_at(&mut self, level: Level, picture: &Gray, mask: Option<&Gray>) -> Features {
@@ -196,8 +228,7 @@ impl Sift {
 
 impl Blob {
     fn keypoint(&self, options: &SiftOptions) -> Keypoint {
-        // Doubling puts the first pixel's centre a quarter of a pixel before the picture's.
-        let (first_step, shift) = if options.doubled { (0.5, -0.25) } else { (1.0, 0.0) };
+        let (first_step, shift) = options.first_octave();
         let step = first_step * (1 << self.octave) as f32;
         Keypoint {
             point: self.point.map(|at| at * step + shift),

@@ -80,6 +80,8 @@ impl Layer {
 #[derive(Default)]
 pub(super) struct ScaleSpace {
     blocks: Vec<Block>,
+    /// The layers of each octave of the latest picture.
+    pub octaves: Vec<Vec<Layer>>,
     /// The first takes the picture to the first layer, and each other takes a layer to the next.
     kernels: Vec<Kernel>,
     kernels_for: Option<(usize, f32, bool)>,
@@ -113,6 +115,7 @@ impl ScaleSpace {
             dispatch!(level, simd => search_octave(simd, self, source, &octave, blobs));
             source = Source::Finer(layers[options.layers]);
         }
+        self.octaves = octaves;
     }
 
     fn prepare_kernels(&mut self, &SiftOptions { layers, sigma, doubled, .. }: &SiftOptions) {

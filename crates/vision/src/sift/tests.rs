@@ -98,3 +98,11 @@ fn blank_and_tiny_pictures_have_no_features_under_any_options() {
         }
     }
 }
+
+#[test]
+fn given_keypoints_are_described_as_extracted_ones_are() {
+    let mut sift = root_sift();
+    let features = sift.extract(&spots(160, 120, Homography::IDENTITY), None);
+    let matches = DescriptorSet::new(&features.descriptors).nearest(&sift.describe(&features.keypoints));
+    assert!(matches.iter().all(|found| found.nearest == found.query && found.distance < 2000));
+}
