@@ -4,18 +4,24 @@
 //!
 //! Coordinates follow OpenCV: x runs right, y runs down, and the centre of the top-left pixel is (0, 0).
 
+mod cells;
 mod cluster;
 mod fit;
 mod geometry;
 mod matching;
 mod plane;
+mod pyramid;
+mod resample;
 mod sift;
 mod simd;
+mod warp;
 
+pub use cells::{CELL, CHANNELS, CellFilter, CellPeak, CellScanner, Cells, FilterBank, Whitening};
 pub use cluster::cluster;
 pub use fit::{Fit, FitOptions, Fitter, Motion, Pair, fit_affine, fit_homography};
 pub use geometry::{Homography, Point, Polygon, Rect};
 pub use matching::{DescriptorSet, Match};
 pub use plane::{Gray, Image, Plane, Rgba};
+pub use pyramid::Pyramid;
 pub use sift::{Descriptor, Features, Keypoint, ROOT_SIFT_LENGTH, Sift, SiftOptions, inverted_descriptor};
 pub use simd::simd_name;

@@ -1,0 +1,120 @@
+//! Keypoint proposals: each good match implies a pose, which the other matches then support or not.
+
+use daymark_vision::{DescriptorSet, Homography, Pair, ROOT_SIFT_LENGTH, fit_affine, fit_homography};
+
+use super::features::FrameFeatures;
+use super::proposal::{Proposal, distance_squared};
+use crate::model::{Anchor, Model};
+
+/// The furthest that two descriptors of one thing are apart, as a share of their length.
+const FURTHEST: f32 = 0.5;
+
+/// The best matches whose poses are tried.
+const SEEDS: usize = 60;
+
+/// How far a match may be from where a pose puts it: this share of the landmark's size, as a fitted pose, and of
+/// the distance from the seed as well, as the pose of a single match.
+const TOLERANCE: f32 = 0.035;
+const SEED_TOLERANCE: f32 = 0.25;
+
+/// How far a keypoint's axis may be from where a pose puts it, as a share of its length.
+const AXIS_TOLERANCE: f32 = 0.45;
+
+/// Fewer inliers than this fit an affine pose, and fewer than the second leave the seed's pose as it is.
+const INLIERS_FOR_PERSPECTIVE: usize = 9;
+const INLIERS_FOR_AFFINE: usize = 4;
+
+/// A keypoint of the frame, and the landmark's keypoint that looks most like it.
+#[derive(Clone, Copy)]
+struct Match {
+    on_landmark: Anchor,
+    in_frame: Anchor,
+    inverted: bool,
+    distance: f32,
+}
+
+/// One landmark's matches in one frame, best first.
+pub(crate) struct Matches(Vec<Match>);
+
+impl Matches {
+    pub fn new(features: &FrameFeatures, model: &Model, descriptors: &DescriptorSet) -> Self {
+        let mut nearest = descriptors.nearest(&features.descriptors);
+        nearest.retain(|found| (found.distance as f32) < (FURTHEST * ROOT_SIFT_LENGTH).powi(2));
+        nearest.sort_by_key(|found| found.distance);
+        let matches = nearest.iter().map(|found| Match {
+            on_landmark: model.keypoints.anchors[found.nearest],
+            in_frame: features.anchors[found.query],
+            inverted: 2 * found.query >= features.anchors.len(),
+            distance: (found.distance as f32).sqrt() / ROOT_SIFT_LENGTH,
+        });
+        Self(matches.collect())
+    }
+
+    /// The poses that the best matches grow into, each as strong as its support. `areas` multiplies their number.
+    pub fn propose(&self, areas: f32) -> Vec<Proposal> {
+        let mut explained = vec![false; self.0.len()];
+        let mut proposals = Vec::new();
+        for (number, seed) in self.0.iter().enumerate().take((SEEDS as f32 * areas) as usize) {
+            let Some(anchor_from_unit) = seed.on_landmark.placement().inverse().filter(|_| !explained[number]) else {
+                continue;
+            };
+            let (pose, inliers) = self.grow(seed.in_frame.placement() * anchor_from_unit, seed);
+            inliers.iter().for_each(|&inlier| explained[inlier] = true);
+            proposals.push(Proposal { pose, strength: self.weight(&inliers) });
+        }
+        proposals
+    }
+
+    /// The one-to-one matches that agree with `pose`, all in the frame's own contrast or all inverted.
+    pub fn support(&self, pose: &Homography) -> (usize, f32) {
+        let [plain, inverted] = [false, true].map(|inverted| self.inliers(pose, inverted, None));
+        (plain.len().max(inverted.len()), self.weight(&plain).max(self.weight(&inverted)))
+    }
+
+    fn weight(&self, inliers: &[usize]) -> f32 {
+        inliers.iter().map(|&n| 1.0 - (self.0[n].distance / FURTHEST).powi(2)).sum()
+    }
+
+    /// Refits `pose` to the matches that agree with it, for as long as more come to agree.
+    fn grow(&self, mut pose: Homography, seed: &Match) -> (Homography, Vec<usize>) {
+        let mut near = self.inliers(&pose, seed.inverted, Some(seed));
+        let mut inliers = near[..near.len().min(INLIERS_FOR_AFFINE - 1)].to_vec();
+        while near.len() >= INLIERS_FOR_AFFINE {
+            let pairs: Vec<Pair> =
+                near.iter().map(|&n| [self.0[n].on_landmark.point, self.0[n].in_frame.point]).collect();
+            let fit = if pairs.len() >= INLIERS_FOR_PERSPECTIVE { fit_homography(&pairs) } else { fit_affine(&pairs) };
+            let Some(fit) = fit else { break };
+            near = self.inliers(&fit, seed.inverted, None);
+            if near.len() <= inliers.len() {
+                break;
+            }
+            (pose, inliers) = (fit, near.clone());
+        }
+        (pose, inliers)
+    }
+
+    /// The matches that `pose` explains in place, size and direction, no two of them at one spot.
+    fn inliers(&self, pose: &Homography, inverted: bool, seed: Option<&Match>) -> Vec<usize> {
+        let [most, least] = pose.stretches([0.0; 2]);
+        let tolerance = TOLERANCE.powi(2) * (most * least) as f32 + 4.0;
+        let mut inliers: Vec<usize> = Vec::new();
+        for (number, found) in self.0.iter().enumerate().filter(|(_, found)| found.inverted == inverted) {
+            let (Anchor { point, axes: [axis, _] }, seen) = (found.on_landmark, found.in_frame);
+            let slack =
+                seed.map_or(0.0, |seed| SEED_TOLERANCE.powi(2) * distance_squared(seed.in_frame.point, seen.point));
+            let expected = pose.apply(point);
+            if distance_squared(expected, seen.point) > tolerance + slack {
+                continue;
+            }
+            let tip = pose.apply([point[0] + axis[0], point[1] + axis[1]]);
+            let size = distance_squared(seen.axes[0], [0.0; 2]);
+            let turned_alike = distance_squared([tip[0] - expected[0], tip[1] - expected[1]], seen.axes[0])
+                < AXIS_TOLERANCE.powi(2) * size;
+            let same_spot = |&other: &usize| distance_squared(self.0[other].in_frame.point, seen.point) < size / 4.0;
+            if turned_alike && !inliers.iter().any(same_spot) {
+                inliers.push(number);
+            }
+        }
+        inliers
+    }
+}

@@ -1,0 +1,98 @@
+//! Template proposals: every landmark's templates, scanned over every size of the frame in tiles.
+
+use daymark_vision::{CELL, CellPeak, CellScanner, Cells, Homography, Pyramid};
+use rayon::prelude::*;
+
+use super::proposal::Proposal;
+use crate::model::{Model, Patch, SCAN_CHANNELS, Templates, whitening};
+
+/// Sizes scanned for each halving of the frame.
+const SIZES_PER_OCTAVE: f32 = 4.0;
+
+/// The smallest cell, in the frame's pixels.
+const SMALLEST_CELL: f32 = 1.8;
+
+/// The smallest window's longer side, in the frame's pixels.
+const SMALLEST_WINDOW: f32 = 19.0;
+
+/// Windows along a tile's sides. Larger tiles repeat less of their neighbours' cells, and leave the cache.
+const TILE: [usize; 2] = [192, 96];
+
+/// Cells beyond the frame's border that a window may cover, the ring of context included.
+const OVERHANG: usize = 2;
+
+/// The weakest correlation that is proposed.
+const LEAST_CORRELATION: f32 = 0.35;
+
+/// A block of windows at one size of the frame.
+struct Tile {
+    /// A cell's side in the frame's pixels.
+    cell: f32,
+    /// The tile's first cell in the frame's grid, and how many cells that grid has from there on.
+    first: [usize; 2],
+    remaining: [usize; 2],
+}
+
+/// Each model's proposals, in no order.
+pub(crate) fn propose(frame: &Pyramid, models: &[&Model]) -> Vec<Vec<Proposal>> {
+    let banks = || models.iter().flat_map(|model| &model.templates).map(|templates| templates.bank.size());
+    let largest = banks().fold([0, 0], |most, size| [most[0].max(size[0]), most[1].max(size[1])]);
+    let scan = |(patch, scanner): &mut (Patch, CellScanner), tile: Tile| {
+        tile.describe(frame, largest, patch);
+        scanner.prepare(&patch.cells);
+        let mut found = Vec::new();
+        for (number, model) in models.iter().enumerate() {
+            for templates in model.templates.iter().filter(|templates| tile.suits(templates.bank.size())) {
+                scanner.scan(&patch.cells, &templates.bank, TILE.map(|side| side + 1), LEAST_CORRELATION, |peak| {
+                    found.push((number, Proposal { pose: tile.pose(templates, &peak), strength: peak.correlation }));
+                });
+            }
+        }
+        found
+    };
+    let tiles: Vec<_> = tiles(frame).filter(|tile| banks().any(|size| tile.suits(size))).collect();
+    let found: Vec<_> = tiles.into_par_iter().map_init(Default::default, scan).collect();
+    let mut proposals = vec![Vec::new(); models.len()];
+    found.into_iter().flatten().for_each(|(number, proposal)| proposals[number].push(proposal));
+    proposals
+}
+
+fn tiles(frame: &Pyramid) -> impl Iterator<Item = Tile> {
+    let size = [frame.image().width(), frame.image().height()].map(|side| side as f32);
+    let cells = (0..).map(|n| SMALLEST_CELL * (n as f32 / SIZES_PER_OCTAVE).exp2());
+    cells.take_while(move |&cell| 2.5 * cell <= size[0].min(size[1])).flat_map(move |cell| {
+        let [columns, rows] = size.map(|side| (side / cell).round() as usize + 2 * OVERHANG);
+        let corners = (0..rows).step_by(TILE[1]).flat_map(move |y| (0..columns).step_by(TILE[0]).map(move |x| [x, y]));
+        corners.map(move |[x, y]| Tile { cell, first: [x, y], remaining: [columns - x, rows - y] })
+    })
+}
+
+impl Tile {
+    /// Whether windows of this size fit in the tile, and are large enough to hold a landmark worth finding.
+    fn suits(&self, [columns, rows]: [usize; 2]) -> bool {
+        let fits = columns + 2 <= self.remaining[0] && rows + 2 <= self.remaining[1];
+        fits && columns.max(rows) as f32 * self.cell >= SMALLEST_WINDOW
+    }
+
+    /// Fills `patch` with the cells under the tile's windows, the `largest` included.
+    fn describe(&self, frame: &Pyramid, largest: [usize; 2], patch: &mut Patch) {
+        let [width, height] =
+            [0, 1].map(|axis| Cells::pixels_for(self.remaining[axis].min(TILE[axis] + largest[axis] + 1)));
+        let step = self.cell / CELL as f32;
+        patch.image.reshape(width, height);
+        frame.resample(self.in_frame([0.0; 2]).map(|centre| centre - 2.0 * step), step, &mut patch.image);
+        patch.cells.describe(&patch.image, whitening(), SCAN_CHANNELS);
+    }
+
+    /// Where the centre of one of the tile's cells is in the frame.
+    fn in_frame(&self, cell: [f32; 2]) -> [f32; 2] {
+        [0, 1].map(|axis| (self.first[axis] as f32 + cell[axis] + 0.5 - OVERHANG as f32) * self.cell - 0.5)
+    }
+
+    fn pose(&self, templates: &Templates, peak: &CellPeak) -> Homography {
+        let [columns, rows] = templates.bank.size();
+        let centre = [peak.x as f32 + (columns - 1) as f32 / 2.0, peak.y as f32 + (rows - 1) as f32 / 2.0];
+        let ([x, y], cell) = (self.in_frame(centre).map(f64::from), f64::from(self.cell));
+        Homography::affine([cell, 0.0, x], [0.0, cell, y]) * templates.window_from_unit[peak.template]
+    }
+}
