@@ -45,9 +45,13 @@ pub enum Error {
     #[error("{0}")]
     NotFound(String),
 
-    /// The change would overwrite someone else's, or the name is taken.
+    /// The name is taken.
     #[error("{0}")]
     Conflict(String),
+
+    /// The landmark of this name has changed since it was read, so the edit would overwrite someone else's.
+    #[error("someone else has changed {0:?} in the meantime; read it again, then repeat the edit")]
+    Stale(String),
 
     /// The catalog cannot be opened, read or written. A change that fails this way is not made at all.
     #[error("{catalog}: {cause}")]
@@ -58,13 +62,13 @@ pub enum Error {
         cause: String,
     },
 
-    /// Video needs the `ffmpeg` and `ffprobe` programs.
+    /// Video needs the `ffmpeg` program.
     #[error(
         "{file}: not a JPEG, PNG, WebP, TIFF or HEIC photo, and video needs ffmpeg, which is not on the PATH; \
          install it with `apt install ffmpeg`, `brew install ffmpeg` or `winget install ffmpeg`"
     )]
     NoFfmpeg {
-        /// The file that needed them.
+        /// The file that needed it.
         file: String,
     },
 }

@@ -48,6 +48,8 @@ pub struct View {
     pub number: u32,
     /// The name of the file that it came from, without the folder.
     pub source: String,
+    /// The SHA-256 digest of that file, in hexadecimal.
+    pub sha256: String,
     /// The upright photo's width.
     pub width: usize,
     /// The upright photo's height.
@@ -97,6 +99,12 @@ impl Landmark {
         self.details.position.or_else(|| self.views.iter().find_map(|view| view.position))
     }
 
+    /// The view with this number.
+    pub fn view(&self, number: u32) -> Result<&View> {
+        let view = self.views.iter().find(|view| view.number == number);
+        view.ok_or_else(|| Error::NotFound(format!("{:?} has no view {number}", self.name)))
+    }
+
     /// Checks that `name` can name a landmark, on a line of output and in a URL.
     pub fn check_name(name: &str) -> Result<()> {
         let fault = if name.chars().count() > MAX_NAME_CHARS {
@@ -111,6 +119,13 @@ impl Landmark {
             return Ok(());
         };
         Err(Error::Invalid(format!("the landmark name {name:?} {fault}")))
+    }
+}
+
+impl View {
+    /// Whether it is this region of the photo with this digest.
+    pub(crate) fn shows(&self, sha256: &str, region: &Region) -> bool {
+        self.sha256 == sha256 && self.region == *region
     }
 }
 
@@ -139,6 +154,11 @@ impl Details {
 impl Annotation {
     /// The key of a title or description for which no language was given.
     pub const ANY_LANGUAGE: &str = "default";
+
+    /// What a table's column for `field` in this language is called: `title`, or `title:de`.
+    pub fn column(field: &str, language: &str) -> String {
+        if language == Self::ANY_LANGUAGE { field.into() } else { format!("{field}:{language}") }
+    }
 
     fn check(&self) -> Result<()> {
         if let Some(tag) = self.title.keys().chain(self.description.keys()).find(|tag| !is_language_key(tag)) {

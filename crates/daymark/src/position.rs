@@ -49,6 +49,12 @@ impl Position {
         let half_chord = (haversine(other.lat - self.lat) + narrowing * haversine(other.lon - self.lon)).sqrt();
         2.0 * EARTH_RADIUS_M * half_chord.min(1.0).asin()
     }
+
+    /// The position as a unit vector from the Earth's centre, whose last axis points north.
+    pub fn on_unit_sphere(&self) -> [f64; 3] {
+        let ((north, outward), (east, front)) = (self.lat.to_radians().sin_cos(), self.lon.to_radians().sin_cos());
+        [outward * front, outward * east, north]
+    }
 }
 
 impl Fix {

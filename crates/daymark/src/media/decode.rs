@@ -6,7 +6,7 @@ use bytemuck::Pod;
 use daymark_vision::{Gray, Image, Plane, Rgba};
 use heifer::heifer_isobmff::HeifFile;
 use heifer::heifer_isobmff::boxes::Property;
-use image::{ImageDecoder, ImageFormat, ImageReader, Limits};
+use image::{ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
@@ -46,6 +46,11 @@ impl Format {
         }
     }
 
+    /// Whether the bytes are for [`Format::of`] to accept or refuse by name, and so not for ffmpeg.
+    pub fn claims(bytes: &[u8]) -> bool {
+        bytes.is_empty() || Self::of(bytes).is_ok() || matches!(image::guess_format(bytes), Ok(ImageFormat::Avif))
+    }
+
     pub fn name(self) -> &'static str {
         ["JPEG", "PNG", "WebP", "TIFF", "HEIC"][self as usize]
     }
@@ -59,6 +64,11 @@ impl Format {
         let (width, height) = match self {
             Self::Jpeg => return Ok(jpeg_header(bytes, ColorSpace::RGBA)?.dimensions().ok_or("no frame header")?),
             Self::Heic => heic_size(bytes)?,
+            Self::WebP if riff_is_cut_short(bytes) => return Err("it is shorter than its header says".into()),
+            Self::Tiff => reader(bytes)?.into_dimensions().map_err(|cause| match cause {
+                ImageError::Unsupported(_) => "JPEG-in-TIFF, YCbCr and Lab are not read; save it as PNG".into(),
+                cause => Failure::from(cause),
+            })?,
             _ => reader(bytes)?.into_dimensions()?,
         };
         Ok((width as usize, height as usize))
@@ -113,6 +123,12 @@ fn reader(bytes: &[u8]) -> Result<ImageReader<Cursor<&[u8]>>, Failure> {
     limits.max_alloc = Some(2 * MAX_BYTES_PER_PIXEL * MAX_PIXELS);
     reader.limits(limits);
     Ok(reader)
+}
+
+/// The WebP decoder would make up the missing pixels.
+fn riff_is_cut_short(bytes: &[u8]) -> bool {
+    let stated = bytes[4..].first_chunk().map_or(0, |&length| u32::from_le_bytes(length));
+    bytes.len() - 8 < stated as usize
 }
 
 fn jpeg_header(bytes: &[u8], output: ColorSpace) -> Result<JpegDecoder<ZCursor<&[u8]>>, Failure> {

@@ -143,7 +143,7 @@ pub(super) fn check_pixels(name: &str, (width, height): (usize, usize), limit: u
     Ok(())
 }
 
-pub(crate) fn check_length(name: &str, bytes: u64) -> Result<()> {
+fn check_length(name: &str, bytes: u64) -> Result<()> {
     if bytes > MAX_PHOTO_BYTES {
         let cause = format!("{} MB is over the limit of {} MB for a photo", bytes >> 20, MAX_PHOTO_BYTES >> 20);
         return Err(Error::TooLarge { file: name.into(), cause });

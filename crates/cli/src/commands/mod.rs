@@ -1,0 +1,54 @@
+//! The subcommands, one to a file.
+
+mod export;
+mod import;
+mod learn;
+mod list;
+mod remove;
+mod show;
+
+use std::path::PathBuf;
+
+use clap::Subcommand;
+use daymark::{Catalog, Result};
+
+use crate::output::Output;
+
+/// What every command is given.
+pub struct Context {
+    /// The catalog's path or URL.
+    pub catalog: PathBuf,
+    pub output: Output,
+}
+
+impl Context {
+    /// The catalog, which must exist.
+    pub fn open_catalog(&self) -> Result<Catalog> {
+        Catalog::open(&self.catalog)
+    }
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    Learn(learn::Learn),
+    List(list::List),
+    Show(show::Show),
+    Remove(remove::Remove),
+    Restore(remove::Restore),
+    Export(export::Export),
+    Import(import::Import),
+}
+
+impl Command {
+    pub fn run(self, context: &mut Context) -> Result<()> {
+        match self {
+            Self::Learn(command) => command.run(context),
+            Self::List(command) => command.run(context),
+            Self::Show(command) => command.run(context),
+            Self::Remove(command) => command.run(context),
+            Self::Restore(command) => command.run(context),
+            Self::Export(command) => command.run(context),
+            Self::Import(command) => command.run(context),
+        }
+    }
+}

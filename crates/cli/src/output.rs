@@ -1,0 +1,127 @@
+//! Results go to standard output, as a table or JSON Lines. Progress, warnings and errors go to standard error.
+
+use std::fmt::Display;
+use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::process::ExitCode;
+
+use daymark::{Error, Result};
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+
+/// One command's output. It remembers whether anything failed, for the exit code.
+pub struct Output {
+    json: bool,
+    /// Each column's heading and width.
+    columns: Vec<(&'static str, usize)>,
+    headed: bool,
+    progress: ProgressBar,
+    failed: bool,
+}
+
+impl Output {
+    pub fn new(json: bool) -> Self {
+        Self { json, columns: Vec::new(), headed: false, progress: ProgressBar::hidden(), failed: false }
+    }
+
+    /// Starts a table. Rows are printed as they come, so each column has an expected width, and grows past it.
+    pub fn columns(&mut self, columns: &[(&'static str, usize)]) {
+        self.columns = columns.iter().map(|&(heading, width)| (heading, width.max(heading.len()))).collect();
+        self.headed = false;
+    }
+
+    /// Prints one result: `value` as a line of JSON, or else its rows of the table.
+    pub fn result(&mut self, value: &impl Serialize, rows: impl IntoIterator<Item = Vec<String>>) -> Result<()> {
+        if self.json {
+            return self.print(&(serde_json::to_string(value).expect("results serialise") + "\n"));
+        }
+        let text: String = rows.into_iter().map(|cells| self.row(&cells)).collect();
+        self.print(&text)
+    }
+
+    /// Shows a bar on a terminal, or a count when the total is not known.
+    pub fn start_progress(&mut self, total: Option<u64>, unit: &str) {
+        self.progress.finish_and_clear();
+        let template = match total {
+            Some(_) => format!("{{bar:30}} {{human_pos}}/{{human_len}} {unit}, {{eta}} left {{wide_msg}}"),
+            None => format!("{{spinner}} {{human_pos}} {unit} {{wide_msg}}"),
+        };
+        let style = ProgressStyle::with_template(&template).expect("the template is valid");
+        self.progress = total.map_or_else(ProgressBar::no_length, ProgressBar::new).with_style(style);
+    }
+
+    /// Counts one more item as done.
+    pub fn advance(&self) {
+        self.progress.inc(1);
+    }
+
+    /// Says something that is not a result.
+    pub fn note(&self, message: impl Display) {
+        self.progress.suspend(|| writeln!(io::stderr(), "{}", printable(&message.to_string())).ok());
+    }
+
+    pub fn warn(&self, message: impl Display) {
+        self.note(format_args!("daymark: warning: {message}"));
+    }
+
+    /// Gives the value, or reports why one item of a batch failed. The command goes on, and exits with 1 at its end.
+    pub fn or_report<T>(&mut self, outcome: Result<T>) -> Option<T> {
+        self.failed |= outcome.is_err();
+        outcome.inspect_err(|error| self.note(format_args!("daymark: {error}"))).ok()
+    }
+
+    /// Reports how the command ended. A reader that has closed the pipe is no failure.
+    pub fn finish(mut self, outcome: Result<()>) -> ExitCode {
+        self.progress.finish_and_clear();
+        if !matches!(&outcome, Err(Error::Io { cause, .. }) if cause.kind() == ErrorKind::BrokenPipe) {
+            self.or_report(outcome);
+        }
+        ExitCode::from(u8::from(self.failed))
+    }
+
+    fn row(&mut self, cells: &[String]) -> String {
+        let cells: Vec<_> = cells.iter().map(|cell| printable(cell)).collect();
+        for ((_, width), cell) in self.columns.iter_mut().zip(&cells) {
+            *width = cell.chars().count().max(*width);
+        }
+        let first = !std::mem::replace(&mut self.headed, true);
+        let headings: Vec<_> = self.columns.iter().map(|(heading, _)| heading.to_uppercase()).collect();
+        let heading = if first && !headings.concat().is_empty() { self.aligned(&headings) } else { String::new() };
+        heading + &self.aligned(&cells)
+    }
+
+    fn aligned(&self, cells: &[String]) -> String {
+        let widths = self.columns.iter().map(|column| column.1.min(MAX_PADDING)).chain(std::iter::repeat(0));
+        let padded: Vec<_> = cells.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+        padded.join("  ").trim_end().to_owned() + "\n"
+    }
+
+    fn print(&self, text: &str) -> Result<()> {
+        let write = || io::stdout().write_all(text.as_bytes());
+        let shares_screen = !text.is_empty() && !self.progress.is_hidden() && io::stdout().is_terminal();
+        let written = if shares_screen { self.progress.suspend(write) } else { write() };
+        written.map_err(Error::io("standard output".as_ref()))
+    }
+}
+
+/// One very long cell does not push every later row this far to the right.
+const MAX_PADDING: usize = 100;
+
+/// The width of a column that will hold these texts.
+pub fn widest<T: Display>(texts: impl IntoIterator<Item = T>) -> usize {
+    texts.into_iter().map(|text| text.to_string().chars().count()).max().unwrap_or(0)
+}
+
+/// An empty cell for what is not there.
+pub fn cell(value: Option<impl Display>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
+}
+
+/// `1 view`, `2 views`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Text from a file or a catalog must not break a line or steer the terminal.
+fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}

@@ -1,0 +1,99 @@
+//! What the user's paths stand for: photos, videos, and folders of them.
+
+use std::path::{Path, PathBuf};
+
+use walkdir::{DirEntry, WalkDir};
+
+use super::decode::Format;
+use super::photo::open_with_signature;
+use crate::{Error, Result};
+
+/// In a folder, a file that is named like a photo and is none gets an error, where other files are passed over.
+const PHOTO_EXTENSIONS: [&str; 9] = ["jpg", "jpeg", "png", "webp", "tif", "tiff", "heic", "heif", "avif"];
+
+/// Only ffmpeg can tell a video by its content, and asking it about every file in a folder would be slow.
+const VIDEO_EXTENSIONS: [&str; 19] = [
+    "mp4", "mov", "m4v", "mkv", "webm", "avi", "mpg", "mpeg", "ts", "mts", "m2ts", "3gp", "wmv", "flv", "ogv", "mxf",
+    "vob", "y4m", "gif",
+];
+
+/// A file to look at.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Source {
+    /// One for [`Photo::open`](super::Photo::open), which says what is wrong with it if it cannot be read.
+    Photo(PathBuf),
+    /// One for [`Video::open`](super::Video::open).
+    Video(PathBuf),
+}
+
+impl Source {
+    /// The path as it was given.
+    pub fn path(&self) -> &Path {
+        let (Self::Photo(path) | Self::Video(path)) = self;
+        path
+    }
+
+    /// A file that the user named: a video, unless its content says otherwise.
+    fn named(path: PathBuf) -> Self {
+        match open_with_signature(&path) {
+            Ok((_, signature)) if !Format::claims(&signature) => Self::Video(path),
+            _ => Self::Photo(path),
+        }
+    }
+
+    /// A file that was met in a folder, unless it is neither photo nor video.
+    fn met(path: PathBuf) -> Option<Self> {
+        let extension = path.extension().and_then(|it| it.to_str()).unwrap_or_default().to_lowercase();
+        if VIDEO_EXTENSIONS.contains(&extension.as_str()) {
+            return Some(Self::named(path));
+        }
+        let is_photo = PHOTO_EXTENSIONS.contains(&extension.as_str())
+            || open_with_signature(&path).is_ok_and(|(_, signature)| Format::of(&signature).is_ok());
+        is_photo.then_some(Self::Photo(path))
+    }
+}
+
+/// Each file among `paths`, and the photos and videos at any depth in each folder, by name and without hidden ones.
+pub fn sources(paths: &[impl AsRef<Path>]) -> Vec<Result<Source>> {
+    let expand = |path: &Path| match path.is_dir() {
+        true => or_nothing_in(path, "photos or videos", in_folder(path).collect()),
+        false => vec![Ok(Source::named(path.into()))],
+    };
+    paths.iter().flat_map(|path| expand(path.as_ref())).collect()
+}
+
+/// As [`sources`], for work on photos alone: videos in folders are passed over.
+pub fn photo_paths(paths: &[impl AsRef<Path>]) -> Vec<Result<PathBuf>> {
+    let photo = |source| match source {
+        Ok(Source::Photo(path)) => Some(Ok(path)),
+        Ok(Source::Video(_)) => None,
+        Err(error) => Some(Err(error)),
+    };
+    let expand = |path: &Path| match path.is_dir() {
+        true => or_nothing_in(path, "photos", in_folder(path).filter_map(photo).collect()),
+        false => vec![Ok(path.into())],
+    };
+    paths.iter().flat_map(|path| expand(path.as_ref())).collect()
+}
+
+fn in_folder(folder: &Path) -> impl Iterator<Item = Result<Source>> {
+    let shown = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
+    let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(shown);
+    entries.filter_map(move |entry| match entry {
+        Ok(entry) if entry.file_type().is_file() => Source::met(entry.into_path()).map(Ok),
+        Ok(_) => None,
+        // Without a system error it is a link back into the folder, whose files are listed already.
+        Err(error) => {
+            let path = error.path().unwrap_or(folder).to_owned();
+            error.into_io_error().map(Error::io(&path)).map(Err)
+        }
+    })
+}
+
+fn or_nothing_in<T>(folder: &Path, wanted: &str, found: Vec<Result<T>>) -> Vec<Result<T>> {
+    if found.is_empty() {
+        vec![Err(Error::bad_file(folder.display(), format!("the folder holds no {wanted}")))]
+    } else {
+        found
+    }
+}
