@@ -3,10 +3,17 @@
 use std::fmt::Display;
 use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::process::ExitCode;
+use std::time::Duration;
 
 use daymark::{Error, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
+
+/// One very long cell widens its column no further than this.
+const MAX_PADDING: usize = 100;
+
+/// The bar moves within an item too, since one may be an hour of video.
+const STEPS_PER_ITEM: u64 = 10_000;
 
 /// One command's output. It remembers whether anything failed, for the exit code.
 pub struct Output {
@@ -38,20 +45,38 @@ impl Output {
         self.print(&text)
     }
 
+    /// Shows, on a terminal, that something of unknown length is going on.
+    pub fn start_waiting(&mut self, what: &str) {
+        self.show(ProgressBar::no_length(), &format!("{{spinner}} {what}, {{elapsed}}"));
+        self.progress.enable_steady_tick(Duration::from_millis(100));
+    }
+
     /// Shows a bar on a terminal, or a count when the total is not known.
     pub fn start_progress(&mut self, total: Option<u64>, unit: &str) {
-        self.progress.finish_and_clear();
-        let template = match total {
-            Some(_) => format!("{{bar:30}} {{human_pos}}/{{human_len}} {unit}, {{eta}} left {{wide_msg}}"),
-            None => format!("{{spinner}} {{human_pos}} {unit} {{wide_msg}}"),
-        };
-        let style = ProgressStyle::with_template(&template).expect("the template is valid");
-        self.progress = total.map_or_else(ProgressBar::no_length, ProgressBar::new).with_style(style);
+        match total {
+            Some(total) => {
+                let template = format!("{{bar:30}} {{percent}}% of {total} {unit}, {{eta}} left");
+                self.show(ProgressBar::new(total * STEPS_PER_ITEM), &template);
+            }
+            None => self.show(ProgressBar::no_length(), &format!("{{spinner}} {{human_pos}} {unit}")),
+        }
     }
 
     /// Counts one more item as done.
     pub fn advance(&self) {
-        self.progress.inc(1);
+        self.progress.inc(self.progress.length().map_or(1, |_| STEPS_PER_ITEM));
+    }
+
+    /// Sets the bar to this many items, which may end in part of one.
+    pub fn advance_to(&self, items: f64) {
+        self.progress.set_position((items * STEPS_PER_ITEM as f64) as u64);
+    }
+
+    /// Sums up a table for its reader.
+    pub fn summarise(&self, message: impl Display) {
+        if !self.json {
+            self.note(message);
+        }
     }
 
     /// Says something that is not a result.
@@ -78,6 +103,11 @@ impl Output {
         ExitCode::from(u8::from(self.failed))
     }
 
+    fn show(&mut self, progress: ProgressBar, template: &str) {
+        self.progress.finish_and_clear();
+        self.progress = progress.with_style(ProgressStyle::with_template(template).expect("the template is valid"));
+    }
+
     fn row(&mut self, cells: &[String]) -> String {
         let cells: Vec<_> = cells.iter().map(|cell| printable(cell)).collect();
         for ((_, width), cell) in self.columns.iter_mut().zip(&cells) {
@@ -102,9 +132,6 @@ impl Output {
         written.map_err(Error::io("standard output".as_ref()))
     }
 }
-
-/// One very long cell does not push every later row this far to the right.
-const MAX_PADDING: usize = 100;
 
 /// The width of a column that will hold these texts.
 pub fn widest<T: Display>(texts: impl IntoIterator<Item = T>) -> usize {

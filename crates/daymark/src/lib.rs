@@ -12,6 +12,7 @@ mod model;
 mod ordered;
 mod position;
 mod region;
+mod search;
 mod table;
 
 pub use catalog::{Catalog, Expect, Listing, Part};
@@ -26,4 +27,5 @@ pub use model::{Flaw, Grade, Model, Rating, rate};
 pub use ordered::{for_each_ordered, for_each_ordered_within};
 pub use position::{Fix, Position};
 pub use region::Region;
+pub use search::{Found, search};
 pub use table::{Row, Table};

@@ -7,7 +7,7 @@ use daymark::{
 };
 
 use super::Context;
-use crate::output::{Output, cell, counted, widest};
+use crate::output::{Output, counted, widest};
 
 /// Learn a landmark from a photo, or many from a table or a folder
 #[derive(Args)]
@@ -143,12 +143,15 @@ pub fn learn_and_report(
     name_width: usize,
     output: &mut Output,
 ) -> Result<()> {
-    output.columns(&[("landmark", name_width), ("view", 0), ("result", 7), ("taken at", 0), ("photo", 0)]);
+    output.columns(&[("landmark", name_width), ("view", 0), ("rating", 0), ("photo", 0)]);
     let (mut new, mut known, mut printed) = (0, 0, Ok(()));
     daymark::learn(catalog, lessons, |outcome| {
         output.advance();
         let Some(learned) = output.or_report(outcome) else { return };
         *if learned.new { &mut new } else { &mut known } += 1;
+        if let Some(rating) = learned.rating.as_ref().filter(|rating| !rating.flaws.is_empty()) {
+            output.warn(format_args!("{}: this view is {rating}", learned.source));
+        }
         // Learning goes on when nobody reads about it.
         if printed.is_ok() {
             printed = output.result(&learned, [row(&learned)]);
@@ -156,18 +159,12 @@ pub fn learn_and_report(
     })?;
     if new + known > 1 {
         let again = if known > 0 { format!("; it had {known} more already") } else { String::new() };
-        output.note(format_args!("Learned {} into {}{again}.", counted(new, "view"), catalog.name()));
+        output.summarise(format_args!("Learned {} into {}{again}.", counted(new, "view"), catalog.name()));
     }
     printed
 }
 
 fn row(learned: &Learned) -> Vec<String> {
-    let result = if learned.new { "learned" } else { "known" };
-    vec![
-        learned.landmark.clone(),
-        learned.view.to_string(),
-        result.into(),
-        cell(learned.position),
-        learned.source.clone(),
-    ]
+    let rating = learned.rating.as_ref().filter(|_| learned.new).map_or("known", |rating| rating.grade.name());
+    vec![learned.landmark.clone(), learned.view.to_string(), rating.into(), learned.source.clone()]
 }

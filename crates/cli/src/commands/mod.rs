@@ -1,6 +1,7 @@
 //! The subcommands, one to a file.
 
 mod export;
+mod find;
 mod import;
 mod learn;
 mod list;
@@ -31,6 +32,7 @@ impl Context {
 #[derive(Subcommand)]
 pub enum Command {
     Learn(learn::Learn),
+    Find(find::Find),
     List(list::List),
     Show(show::Show),
     Remove(remove::Remove),
@@ -43,6 +45,7 @@ impl Command {
     pub fn run(self, context: &mut Context) -> Result<()> {
         match self {
             Self::Learn(command) => command.run(context),
+            Self::Find(command) => command.run(context),
             Self::List(command) => command.run(context),
             Self::Show(command) => command.run(context),
             Self::Remove(command) => command.run(context),

@@ -11,7 +11,10 @@ use serde::Serialize;
 
 pub use self::lesson::{Lesson, Lessons, PhotoSource};
 use crate::catalog::{Added, Addition, NewView, sha256};
-use crate::{Catalog, Error, Landmark, Part, Photo, Position, Region, Result, View, for_each_ordered_within};
+use crate::search::MODEL_PART;
+use crate::{
+    Catalog, Error, Landmark, Model, Part, Photo, Position, Rating, Region, Result, View, for_each_ordered_within, rate,
+};
 
 /// A batch is committed when it holds this many bytes or is this old. Larger ones sync the disk less often, while
 /// smaller ones hold less memory and lose less to an interruption.
@@ -37,11 +40,14 @@ pub struct Learned {
     pub new: bool,
     /// Where the camera stood.
     pub position: Option<Position>,
+    /// How good the photo is to learn from. A view that was there already is not rated again.
+    pub rating: Option<Rating>,
 }
 
 /// A lesson that has been learned, and not yet committed.
 struct Prepared {
     addition: Addition,
+    rating: Option<Rating>,
 }
 
 /// Learns on every core, and calls `report` for each lesson in order, once it is committed or has failed.
@@ -109,13 +115,13 @@ fn prepare(lesson: Lesson, known: &[View]) -> Result<Prepared> {
     details.check()?;
     let photo = photo.open()?;
     let sha256 = sha256(photo.bytes());
-    let parts = match known.iter().any(|view| view.shows(&sha256, &region)) {
-        true => Vec::new(),
-        false => learn_parts(&decode_view(&photo, &region)?, &region),
-    };
+    let is_new = !known.iter().any(|view| view.shows(&sha256, &region));
+    let image = is_new.then(|| decode_view(&photo, &region)).transpose()?;
+    let rating = image.as_ref().map(|image| rate(image, &region));
+    let parts = image.map(|image| learn_parts(&image, &region)).unwrap_or_default();
     let position = photo.fix().map(|fix| fix.position).or(camera);
     let view = NewView { source: file_name(photo.name()), photo, sha256, region, position, parts };
-    Ok(Prepared { addition: Addition { landmark, expect, details, keep_details, view } })
+    Ok(Prepared { addition: Addition { landmark, expect, details, keep_details, view }, rating })
 }
 
 /// A photo's pixels, once it is sure that `region` picks out some of them.
@@ -132,8 +138,13 @@ pub fn decode_view(photo: &Photo, region: &Region) -> Result<Image> {
 }
 
 /// The parts of a view's model that are learned at once. The others wait until something needs them.
-fn learn_parts(_image: &Image, _region: &Region) -> Vec<(Part, Vec<u8>)> {
-    Vec::new()
+fn learn_parts(image: &Image, region: &Region) -> Vec<(Part, Vec<u8>)> {
+    let mut parts = Vec::new();
+    // Someone who marks out a landmark means to find it. A whole photo is more likely one of thousands to identify.
+    if *region != Region::Whole || image.values().iter().any(|pixel| pixel[3] < u8::MAX) {
+        parts.push((MODEL_PART, Part::encode(&Model::learn(image, region))));
+    }
+    parts
 }
 
 fn commit(catalog: &Catalog, batch: Vec<Result<Prepared>>, report: &mut impl FnMut(Result<Learned>)) -> Result<()> {
@@ -153,7 +164,7 @@ impl Prepared {
 
     fn committed_as(self, Added { view, is_new }: Added) -> Learned {
         let (landmark, source) = (self.addition.landmark, self.addition.view.photo.name().to_owned());
-        Learned { landmark, view: view.number, source, new: is_new, position: view.position }
+        Learned { landmark, view: view.number, source, new: is_new, position: view.position, rating: self.rating }
     }
 }
 

@@ -60,6 +60,7 @@ pub struct Video {
     pictures: BufReader<ChildStdout>,
     notes: Receiver<Note>,
     info: VideoInfo,
+    size: (usize, usize),
     first: Option<Frame>,
     frames_read: u64,
     time_s: f64,
@@ -103,6 +104,7 @@ impl Video {
             pictures,
             notes,
             info,
+            size: (0, 0),
             first: None,
             frames_read: 0,
             time_s: 0.0,
@@ -118,9 +120,15 @@ impl Video {
         self.info
     }
 
+    /// The width and height of every frame.
+    pub fn size(&self) -> (usize, usize) {
+        self.size
+    }
+
     fn read_frame(&mut self) -> Result<Option<Frame>> {
         let Ok(Some((width, height))) = read_pam_size(&mut self.pictures) else { return self.finish().map(|()| None) };
-        check_pixels(&self.name, (width, height), MAX_PIXELS)?;
+        self.size = (width, height);
+        check_pixels(&self.name, self.size, MAX_PIXELS)?;
         let mut pixels = bytemuck::zeroed_vec(width * height);
         if self.pictures.read_exact(bytemuck::cast_slice_mut(&mut pixels)).is_err() {
             return self.finish().map(|()| None);

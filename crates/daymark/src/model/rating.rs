@@ -132,13 +132,20 @@ fn sharp_side(cutout: &Cutout, pixels: &Pyramid, side: f64) -> f32 {
     SHARP_SIDE.into_iter().rev().find(is_sharp).unwrap_or(0.0)
 }
 
+impl Grade {
+    /// The verdict as a word.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Poor => "poor",
+            Self::Fair => "fair",
+            Self::Good => "good",
+        }
+    }
+}
+
 impl fmt::Display for Rating {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self.grade {
-            Grade::Poor => "poor",
-            Grade::Fair => "fair",
-            Grade::Good => "good",
-        })?;
+        f.write_str(self.grade.name())?;
         self.flaws.iter().enumerate().try_for_each(|(n, flaw)| write!(f, "{} {flaw}", if n == 0 { ":" } else { ";" }))
     }
 }
