@@ -93,10 +93,12 @@ impl Canvas<'_> {
 
     /// Outlines and labels a landmark, in its own colour.
     pub fn mark(&mut self, landmark: &str, score: f32, outline: &Polygon) {
-        let (colour, bounds, pen) = (colour_of(landmark), outline.bounds(), self.pen());
+        let (colour, pen) = (colour_of(landmark), self.pen());
+        let top_left = outline.0.iter().min_by(|a, b| (a[0] + 4.0 * a[1]).total_cmp(&(b[0] + 4.0 * b[1])));
+        let Some(&[x, y]) = top_left else { return };
         self.outline(outline, pen + 1.5, [0, 0, 0]);
         self.outline(outline, pen, colour);
-        self.label(&format!("{landmark} {score:.2}"), [bounds.x - pen, bounds.y - pen], colour);
+        self.label(&format!("{landmark} {score:.2}"), [x - pen, y - pen], colour);
     }
 
     /// A line thickness that still shows when the picture is fitted to a screen.

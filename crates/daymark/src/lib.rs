@@ -12,6 +12,7 @@ mod model;
 mod ordered;
 mod position;
 mod region;
+pub mod samples;
 mod search;
 mod table;
 
