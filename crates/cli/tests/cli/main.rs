@@ -1,0 +1,6 @@
+//! The `daymark` command, run as its users run it.
+
+mod bad_input;
+mod durability;
+mod everyday;
+mod workspace;
