@@ -3,7 +3,7 @@
 use daymark_vision::{Homography, Polygon, Rect};
 use serde::{Deserialize, Serialize};
 
-use super::Target;
+use super::{Evidence, Target};
 
 /// A landmark in one frame.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,19 +23,6 @@ pub struct Detection {
     pub homography: Homography,
     /// What the score rests on.
     pub evidence: Evidence,
-}
-
-/// How a place in a frame compares with a landmark.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Evidence {
-    /// How alike the directions of their edges are, up to 1.
-    pub agreement: f32,
-    /// How alike their patterns of light and dark are, from 1 down to -1 for a negative.
-    pub shading: f32,
-    /// How alike their patterns of colour are, from -1 to 1. It is 0 when either is grey.
-    pub colour: f32,
-    /// Keypoint matches that agree with the pose, one to one.
-    pub inliers: u32,
 }
 
 impl Detection {
@@ -59,24 +46,4 @@ impl Detection {
             evidence,
         }
     }
-}
-
-/// Two detections of one landmark are the same instance when they share this much of the smaller one's box.
-const SAME_INSTANCE: f32 = 0.5;
-
-/// Keeps the best detection of each instance, best first.
-pub(crate) fn best_of_each(mut detections: Vec<Detection>) -> Vec<Detection> {
-    detections.sort_by(|a, b| b.score.total_cmp(&a.score).then(b.evidence.agreement.total_cmp(&a.evidence.agreement)));
-    let mut kept: Vec<Detection> = Vec::new();
-    for detection in detections {
-        let is_same = |better: &Detection| {
-            let smaller = better.bounds.area().min(detection.bounds.area());
-            better.landmark == detection.landmark
-                && better.bounds.intersection(&detection.bounds).area() >= SAME_INSTANCE * smaller
-        };
-        if !kept.iter().any(is_same) {
-            kept.push(detection);
-        }
-    }
-    kept
 }

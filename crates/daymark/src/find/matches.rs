@@ -1,10 +1,11 @@
 //! Keypoint proposals: each good match implies a pose, which the other matches then support or not.
 
-use daymark_vision::{DescriptorSet, Homography, Pair, ROOT_SIFT_LENGTH, fit_affine, fit_homography};
+use daymark_vision::{
+    DescriptorSet, FitOptions, Fitter, Homography, Pair, ROOT_SIFT_LENGTH, fit_affine, fit_homography,
+};
 
 use super::features::FrameFeatures;
-use super::proposal::{Proposal, distance_squared};
-use crate::model::{Anchor, Model};
+use crate::model::{Anchor, Model, Proposal, distance_squared, size};
 
 /// The furthest that two descriptors of one thing are apart, as a share of their length.
 const FURTHEST: f32 = 0.5;
@@ -23,6 +24,10 @@ const AXIS_TOLERANCE: f32 = 0.45;
 /// Fewer inliers than this fit an affine pose, and fewer than the second leave the seed's pose as it is.
 const INLIERS_FOR_PERSPECTIVE: usize = 9;
 const INLIERS_FOR_AFFINE: usize = 4;
+
+/// It takes this many inliers, within a pixel and this share of the landmark's size, to beat an aligned pose.
+const INLIERS_FOR_REFIT: usize = 20;
+const CLOSE_TOLERANCE: f32 = 0.003;
 
 /// A keypoint of the frame, and the landmark's keypoint that looks most like it.
 #[derive(Clone, Copy)]
@@ -50,11 +55,11 @@ impl Matches {
         Self(matches.collect())
     }
 
-    /// The poses that the best matches grow into, each as strong as its support. `areas` multiplies their number.
-    pub fn propose(&self, areas: f32) -> Vec<Proposal> {
+    /// The poses that the best matches grow into, each as strong as its support. `effort` multiplies their number.
+    pub fn propose(&self, effort: f32) -> Vec<Proposal> {
         let mut explained = vec![false; self.0.len()];
         let mut proposals = Vec::new();
-        for (number, seed) in self.0.iter().enumerate().take((SEEDS as f32 * areas) as usize) {
+        for (number, seed) in self.0.iter().enumerate().take((SEEDS as f32 * effort) as usize) {
             let Some(anchor_from_unit) = seed.on_landmark.placement().inverse().filter(|_| !explained[number]) else {
                 continue;
             };
@@ -65,12 +70,34 @@ impl Matches {
         proposals
     }
 
-    /// The one-to-one matches that agree with `pose`, all in the frame's own contrast or all inverted.
-    pub fn support(&self, pose: &Homography) -> (usize, f32) {
-        let [plain, inverted] = [false, true].map(|inverted| self.inliers(pose, inverted, None));
-        (plain.len().max(inverted.len()), self.weight(&plain).max(self.weight(&inverted)))
+    /// The number of one-to-one matches that agree with `pose`.
+    pub fn count_inliers(&self, pose: &Homography) -> usize {
+        self.agreeing(pose).len()
     }
 
+    /// The homography that the inliers of `pose` agree on closely, if they are many.
+    pub fn refit(&self, pose: &Homography) -> Option<Homography> {
+        // The fitter tells points apart by their pixels, so the unit square is given some.
+        let (side, inliers) = (f64::from(size(pose)), self.agreeing(pose));
+        let pixels_from_unit = Homography::scaling(side, side);
+        let pairs: Vec<Pair> = self.pairs(&inliers).map(|[unit, seen]| [pixels_from_unit.apply(unit), seen]).collect();
+        let options =
+            FitOptions { tolerance: CLOSE_TOLERANCE * side as f32 + 1.0, max_trials: 100, ..Default::default() };
+        let fit = (pairs.len() >= INLIERS_FOR_REFIT).then(|| Fitter::new(&pairs, options).search())??;
+        (fit.inliers.len() >= INLIERS_FOR_REFIT).then(|| fit.second_from_first * pixels_from_unit)
+    }
+
+    /// The inliers of `pose`, which are all in the frame's own contrast or all inverted.
+    fn agreeing(&self, pose: &Homography) -> Vec<usize> {
+        let [plain, inverted] = [false, true].map(|inverted| self.inliers(pose, inverted, None));
+        if inverted.len() > plain.len() { inverted } else { plain }
+    }
+
+    fn pairs(&self, inliers: &[usize]) -> impl Iterator<Item = Pair> {
+        inliers.iter().map(|&n| [self.0[n].on_landmark.point, self.0[n].in_frame.point])
+    }
+
+    /// How much `inliers` say for a pose: each adds up to 1, the more alike its descriptors are.
     fn weight(&self, inliers: &[usize]) -> f32 {
         inliers.iter().map(|&n| 1.0 - (self.0[n].distance / FURTHEST).powi(2)).sum()
     }
@@ -80,8 +107,7 @@ impl Matches {
         let mut near = self.inliers(&pose, seed.inverted, Some(seed));
         let mut inliers = near[..near.len().min(INLIERS_FOR_AFFINE - 1)].to_vec();
         while near.len() >= INLIERS_FOR_AFFINE {
-            let pairs: Vec<Pair> =
-                near.iter().map(|&n| [self.0[n].on_landmark.point, self.0[n].in_frame.point]).collect();
+            let pairs: Vec<Pair> = self.pairs(&near).collect();
             let fit = if pairs.len() >= INLIERS_FOR_PERSPECTIVE { fit_homography(&pairs) } else { fit_affine(&pairs) };
             let Some(fit) = fit else { break };
             near = self.inliers(&fit, seed.inverted, None);
@@ -95,8 +121,7 @@ impl Matches {
 
     /// The matches that `pose` explains in place, size and direction, no two of them at one spot.
     fn inliers(&self, pose: &Homography, inverted: bool, seed: Option<&Match>) -> Vec<usize> {
-        let [most, least] = pose.stretches([0.0; 2]);
-        let tolerance = TOLERANCE.powi(2) * (most * least) as f32 + 4.0;
+        let tolerance = (TOLERANCE * size(pose)).powi(2) + 4.0;
         let mut inliers: Vec<usize> = Vec::new();
         for (number, found) in self.0.iter().enumerate().filter(|(_, found)| found.inverted == inverted) {
             let (Anchor { point, axes: [axis, _] }, seen) = (found.on_landmark, found.in_frame);
@@ -107,10 +132,10 @@ impl Matches {
                 continue;
             }
             let tip = pose.apply([point[0] + axis[0], point[1] + axis[1]]);
-            let size = distance_squared(seen.axes[0], [0.0; 2]);
+            let reach = distance_squared(seen.axes[0], [0.0; 2]);
             let turned_alike = distance_squared([tip[0] - expected[0], tip[1] - expected[1]], seen.axes[0])
-                < AXIS_TOLERANCE.powi(2) * size;
-            let same_spot = |&other: &usize| distance_squared(self.0[other].in_frame.point, seen.point) < size / 4.0;
+                < AXIS_TOLERANCE.powi(2) * reach;
+            let same_spot = |&other: &usize| distance_squared(self.0[other].in_frame.point, seen.point) < reach / 4.0;
             if turned_alike && !inliers.iter().any(same_spot) {
                 inliers.push(number);
             }

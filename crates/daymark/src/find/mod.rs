@@ -1,21 +1,27 @@
 //! Finding landmarks in a frame: propose poses, align them, and decide by one score.
 
-mod align;
+mod cascade;
 mod detection;
 mod features;
+mod instances;
 mod matches;
-mod proposal;
-mod scan;
+mod score;
 
 use daymark_vision::{DescriptorSet, Image, Pyramid};
 use rayon::prelude::*;
 
-pub use detection::{Detection, Evidence};
+use cascade::Cascade;
+pub use detection::Detection;
 use features::FrameFeatures;
 use matches::Matches;
-use proposal::Proposal;
+pub use score::Evidence;
+pub(crate) use score::{Finding, odds_of, score_of};
 
-use crate::model::{Model, Patch};
+use crate::model::{Model, scan};
+
+/// The smallest cell that frames are scanned with, in pixels. It sets the smallest wide sign that is found,
+/// and the scan's time grows with its inverse square.
+const SMALLEST_CELL: f32 = 1.8;
 
 /// One view of a landmark to look for.
 #[derive(Clone, Debug)]
@@ -59,31 +65,23 @@ impl Finder {
 
     /// Every instance of every landmark in `frame`, best first.
     pub fn find(&self, frame: &Image) -> Vec<Detection> {
-        let pixels = Pyramid::new(frame);
-        let models: Vec<_> = self.targets.iter().map(|target| &target.model).collect();
-        let (features, scanned) = rayon::join(|| FrameFeatures::new(&pixels), || scan::propose(&pixels, &models));
-        let each_target = scanned.into_par_iter().enumerate();
-        let detections =
-            each_target.flat_map_iter(|(target, scanned)| self.verify(target, &pixels, &features, scanned));
-        detection::best_of_each(detections.collect())
+        let detection = |(target, finding): (usize, Finding)| {
+            let size = [frame.width(), frame.height()];
+            Detection::new(&self.targets[target], &finding.pose, size, score_of(finding.odds), finding.evidence)
+        };
+        self.search(&Pyramid::new(frame), odds_of(self.options.min_score)).into_iter().map(detection).collect()
     }
 
-    fn verify(
-        &self,
-        target: usize,
-        frame: &Pyramid,
-        features: &FrameFeatures,
-        scanned: Vec<Proposal>,
-    ) -> Vec<Detection> {
-        let (descriptors, target) = (&self.descriptors[target], &self.targets[target]);
-        let matches = Matches::new(features, &target.model, descriptors);
-        let aligned = align::align_all(frame, &target.model, scanned, matches.propose(1.0), &mut Patch::default());
-        let decide = |proposal: Proposal| {
-            let (inliers, support) = matches.support(&proposal.pose);
-            let score = 1.0 / (1.0 + (5.5 - 13.0 * proposal.strength - 1.9 * support.ln_1p()).exp());
-            let evidence = Evidence { agreement: proposal.strength, inliers: inliers as u32, ..Evidence::default() };
-            Detection::new(target, &proposal.pose, [frame.image().width(), frame.image().height()], score, evidence)
-        };
-        aligned.into_iter().map(decide).filter(|detection| detection.score >= self.options.min_score).collect()
+    /// The findings that reach `least_odds`, best first, each with its target's index.
+    pub(crate) fn search(&self, frame: &Pyramid, least_odds: f32) -> Vec<(usize, Finding)> {
+        let templates: Vec<_> = self.targets.iter().map(|target| target.model.templates.as_slice()).collect();
+        let (features, scanned) = rayon::join(|| FrameFeatures::new(frame), || scan(frame, &templates, SMALLEST_CELL));
+        let findings = scanned.into_par_iter().enumerate().flat_map_iter(|(target, scanned)| {
+            let model = &self.targets[target].model;
+            let matches = Matches::new(&features, model, &self.descriptors[target]);
+            let findings = Cascade::new(model, frame, &matches, scanned).run(least_odds);
+            findings.into_iter().map(move |finding| (target, finding))
+        });
+        instances::best_of_each_thing(&self.targets, findings.collect())
     }
 }

@@ -3,15 +3,17 @@
 //! With t the landmark's pattern and J its derivative by the pose's parameters, cells f seen at a pose that is
 //! off by δ are about α(t + Jδ). So δ ≈ (JᵀJ + λI)⁻¹Jᵀf / (t·f): one fixed filter for each parameter.
 
-use daymark_vision::{CELL, CellFilter, Homography, Pyramid};
+use daymark_vision::{CELL, CellFilter, Cells, Homography, Pyramid};
 use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
 use super::cutout::Cutout;
-use super::grid::{Grid, Patch, Pattern, combine, dot};
+use super::grid::{Grid, Patch, Pattern, combine, dot, to_unit_length};
+use super::proposal::Proposal;
+use super::rivals::Rivals;
 
 /// How far patterns are shaken, in cells. More forgives another drawing of the same design, and more clutter.
-const JITTER: f64 = 0.3;
+const JITTER: f64 = 0.25;
 
 /// The step over which derivatives are taken, in cells. More widens alignment's reach and blunts its aim.
 const DERIVATIVE_STEP: f64 = 0.5;
@@ -22,40 +24,72 @@ const DAMPING: f32 = 0.05;
 /// The longest correction that one look is trusted for, in derivative steps.
 const LONGEST_CORRECTION: f32 = 1.5;
 
+/// Agreement's share in the strength by which looks are ranked. The rest is distinction.
+const AGREEMENT_SHARE: f32 = 0.25;
+
 /// Each blurrier pattern has this share of the last one's resolution.
 const BLUR_STEP: f64 = 0.65;
 
+/// The interior is this share of the landmark's width and height. Another sign of the same shape differs there.
+const INTERIOR: f32 = 0.6;
+
+/// An interior with less than this share of the mask, as in a ring, is too little to judge by.
+const LEAST_INTERIOR: f32 = 0.15;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Appearance {
-    pub grid: Grid,
+    grid: Grid,
     /// How much each cell counts, out of 255.
-    pub mask: Vec<u8>,
+    mask: Vec<u8>,
+    interior_mask: Vec<u8>,
     /// The landmark seen from near, and from further and further away.
-    pub patterns: Vec<CellFilter>,
+    patterns: Vec<Patterns>,
     /// What gives each parameter's error.
     corrections: Vec<CellFilter>,
 }
 
+/// The landmark at one sharpness. Each pattern has unit length.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Patterns {
+    whole: CellFilter,
+    interior: CellFilter,
+    /// The whole, less what it shares with the landmark's rivals.
+    distinctive: CellFilter,
+}
+
 /// The result of looking at one pose.
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Look {
-    /// The cosine between the cells seen and the landmark's, from -1 to 1.
+    /// From the landmark's unit square to the frame.
+    pub pose: Homography,
+    /// The cosine between the cells seen and the landmark's.
     pub agreement: f32,
-    /// A better guess at the pose.
-    pub corrected: Homography,
+    /// The cosine between the cells seen and what sets the landmark apart from its rivals.
+    pub distinction: f32,
+    /// The agreement in the landmark's interior alone.
+    pub interior: f32,
+}
+
+impl Look {
+    pub fn proposal(&self) -> Proposal {
+        Proposal {
+            pose: self.pose,
+            strength: AGREEMENT_SHARE * self.agreement + (1.0 - AGREEMENT_SHARE) * self.distinction,
+        }
+    }
 }
 
 impl Appearance {
     /// Learns on a grid of about `cells` cells, to align by the first `parameters` of [`Grid::distortion`].
     pub fn learn(cutout: &Cutout, pixels: &Pyramid, cells: f64, parameters: usize) -> Self {
-        let [width, height] = cutout.size();
-        let grid = Grid::with_about(cells, width / height);
+        let grid = Grid::with_about(cells, cutout.aspect());
         let jitters = grid.jitters(12, JITTER);
         let pattern =
             |pixels: &Pyramid, pose: Homography| grid.mean_pattern(pixels, jitters.iter().map(|&jitter| pose * jitter));
 
         let sharp = pattern(pixels, cutout.image_from_unit);
         let blurred = (1..=2).map(|times| {
-            let step = (width / (grid.span()[0] * CELL as f64) / BLUR_STEP.powi(times)).max(1.0);
+            let step = (cutout.size()[0] / (grid.span()[0] * CELL as f64) / BLUR_STEP.powi(times)).max(1.0);
             let far = pixels.shrunk(step as f32);
             pattern(&Pyramid::new(&far), Homography::resizing(1.0 / step, 1.0 / step) * cutout.image_from_unit)
         });
@@ -71,26 +105,51 @@ impl Appearance {
 
         let mut patch = Patch::default();
         grid.look(pixels, &cutout.image_from_unit, &mut patch);
-        Self {
-            grid,
-            mask: grid.mask(&patch).map(|weight| (weight * 255.0) as u8).collect(),
-            patterns: [sharp.clone()].into_iter().chain(blurred).map(|pattern| CellFilter::new(&pattern)).collect(),
-            corrections,
+        let mask: Vec<_> = grid.mask(&patch).map(|weight| (weight * 255.0) as u8).collect();
+        let interior_mask = interior_of(&grid, &mask);
+        let patterns = [sharp.clone()].into_iter().chain(blurred).map(|pattern| {
+            let (whole, interior) = (CellFilter::new(&pattern), CellFilter::new(&masked(&pattern, &interior_mask)));
+            Patterns { distinctive: whole.clone(), whole, interior }
+        });
+        Self { grid, patterns: patterns.collect(), mask, interior_mask, corrections }
+    }
+
+    /// Learns what sets the landmark apart from `rivals`. Until then, all of it does.
+    pub(super) fn set_apart(&mut self, rivals: &Rivals) {
+        let common = masked(&rivals.mean_pattern(&self.grid), &self.mask);
+        for patterns in &mut self.patterns {
+            let whole = patterns.whole.weights(self.mask.len());
+            let particular = combine([(1.0, &whole), (-dot(&whole, &common), &common)]);
+            patterns.distinctive = CellFilter::new(&to_unit_length(particular));
         }
     }
 
-    /// Compares what `frame` shows at this pose with the landmark.
-    pub fn look(&self, frame: &Pyramid, frame_from_unit: &Homography, patch: &mut Patch) -> Look {
-        self.grid.look(frame, frame_from_unit, patch);
-        self.hide_outside(frame, frame_from_unit, patch);
-        let response = self.patterns.iter().map(|pattern| pattern.apply(&patch.cells)).fold(1e-3, f32::max);
+    /// Compares what `frame` shows at `pose` with the landmark, and guesses a better pose.
+    pub fn look(&self, frame: &Pyramid, pose: Homography, patch: &mut Patch) -> (Look, Homography) {
+        self.grid.look(frame, &pose, patch);
+        self.hide_outside(frame, &pose, patch);
+        let cells = &patch.cells;
+        let responses = self.patterns.iter().map(|patterns| (patterns, patterns.whole.apply(cells)));
+        let (patterns, response) =
+            responses.fold((&self.patterns[0], 1e-3), |best, next| if next.1 > best.1 { next } else { best });
+        let [norm, interior_norm] = [&self.mask, &self.interior_mask].map(|mask| cells.norm(mask).max(1.0));
+        let look = Look {
+            pose,
+            agreement: response / norm,
+            distinction: patterns.distinctive.apply(cells) / norm,
+            interior: patterns.interior.apply(cells) / interior_norm,
+        };
+        (look, pose * self.correction(cells, response))
+    }
+
+    /// What undoes the pose's error, given the `response` of `cells` to the landmark's pattern.
+    fn correction(&self, cells: &Cells, response: f32) -> Homography {
         let mut error = [0.0; 8];
         for (error, correction) in error.iter_mut().zip(&self.corrections) {
-            let steps = (correction.apply(&patch.cells) / response).clamp(-LONGEST_CORRECTION, LONGEST_CORRECTION);
+            let steps = (correction.apply(cells) / response).clamp(-LONGEST_CORRECTION, LONGEST_CORRECTION);
             *error = f64::from(steps) * DERIVATIVE_STEP;
         }
-        let undo = self.grid.distortion(error).inverse().unwrap_or(Homography::IDENTITY);
-        Look { agreement: response / patch.cells.norm(&self.mask).max(1.0), corrected: *frame_from_unit * undo }
+        self.grid.distortion(error).inverse().unwrap_or(Homography::IDENTITY)
     }
 
     /// Hides the cells beyond the frame's border, which then count neither for the landmark nor against it.
@@ -105,6 +164,25 @@ impl Appearance {
             (0..self.mask.len()).filter(|&cell| is_outside(cell)).for_each(|cell| patch.cells.hide(cell));
         }
     }
+}
+
+fn interior_of(grid: &Grid, mask: &[u8]) -> Vec<u8> {
+    let is_inner =
+        |cell: usize, cells: usize| (cell as f32 - (cells + 1) as f32 / 2.0).abs() < INTERIOR * cells as f32 / 2.0;
+    let weight = |(n, &weight): (usize, &u8)| {
+        let (x, y) = (n % (grid.columns + 2), n / (grid.columns + 2));
+        if is_inner(x, grid.columns) && is_inner(y, grid.rows) { weight } else { 0 }
+    };
+    let (interior, sum): (Vec<_>, _) = (mask.iter().enumerate().map(weight).collect(), |mask: &[u8]| {
+        mask.iter().map(|&it| f32::from(it)).sum::<f32>()
+    });
+    if sum(&interior) >= LEAST_INTERIOR * sum(mask) { interior } else { mask.to_vec() }
+}
+
+fn masked(pattern: &Pattern, mask: &[u8]) -> Pattern {
+    to_unit_length(
+        pattern.iter().zip(mask).map(|(cell, &weight)| cell.map(|value| value * f32::from(weight))).collect(),
+    )
 }
 
 /// The rows of (JᵀJ + λI)⁻¹Jᵀ, from the columns of J.

@@ -56,6 +56,11 @@ impl Cutout {
     pub fn size(&self) -> [f64; 2] {
         [self.image_from_unit.0[0][0], self.image_from_unit.0[1][1]]
     }
+
+    /// The landmark's width over its height.
+    pub fn aspect(&self) -> f64 {
+        self.size()[0] / self.size()[1]
+    }
 }
 
 /// The region's outline along pixel edges. A whole photo's is the box around its opaque pixels.

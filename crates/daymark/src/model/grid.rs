@@ -25,7 +25,7 @@ pub(crate) struct Patch {
     pub cells: Cells,
 }
 
-/// A grid's cells as plain numbers, ring included.
+/// A grid's cells as plain numbers.
 pub(crate) type Pattern = Vec<[f32; CHANNELS]>;
 
 impl Grid {
@@ -102,6 +102,12 @@ impl Grid {
             [self.distortion(sizes), self.distortion(sizes.map(|size| -size))]
         };
         (0..count / 2).flat_map(pair).collect()
+    }
+
+    /// The cells of `pattern` that lie on the grid itself.
+    pub fn without_ring(&self, pattern: &Pattern) -> Pattern {
+        let rows = pattern.chunks(self.columns + 2).skip(1).take(self.rows);
+        rows.flat_map(|row| &row[1..=self.columns]).copied().collect()
     }
 
     fn patch_size(&self) -> [usize; 2] {

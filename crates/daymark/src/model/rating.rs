@@ -2,9 +2,10 @@
 
 use std::fmt;
 
-use daymark_vision::{Gray, Homography, Image, Pyramid};
+use daymark_vision::{Gray, Image, Pyramid};
 use serde::{Deserialize, Serialize};
 
+use super::colour::rectified;
 use super::cutout::Cutout;
 use crate::Region;
 
@@ -79,13 +80,7 @@ fn grade(measure: f32, [poor, fair]: [f32; 2]) -> Grade {
 
 /// The landmark alone, scaled.
 fn resized(cutout: &Cutout, pixels: &Pyramid, scale: f64) -> Image {
-    let [width, height] = cutout.size().map(|side| (side * scale).ceil().max(1.0));
-    let unit_from_image = Homography::translation(-0.5, -0.5)
-        * Homography::scaling(1.0 / width, 1.0 / height)
-        * Homography::translation(0.5, 0.5);
-    let mut image = Image::new(width as usize, height as usize);
-    pixels.warp(&(cutout.image_from_unit * unit_from_image), &mut image);
-    image
+    rectified(pixels, &cutout.image_from_unit, cutout.size().map(|side| (side * scale).ceil().max(1.0) as usize))
 }
 
 /// For each unmasked pixel, the largest change in any colour across it, along x and along y.

@@ -31,6 +31,14 @@ impl CellFilter {
         Self { bias: bias_of(quads.iter()), quads, unit }
     }
 
+    /// The weights of the grid's `cells` cells, as rounded.
+    pub fn weights(&self, cells: usize) -> Vec<[f32; CHANNELS]> {
+        let plane = self.quads.len() / (CHANNELS / 4);
+        (0..cells)
+            .map(|cell| std::array::from_fn(|n| f32::from(self.quads[n / 4 * plane + cell][n % 4]) * self.unit))
+            .collect()
+    }
+
     /// The weighted sum of `cells`, which must have the filter's grid and all channels.
     pub fn apply(&self, cells: &Cells) -> f32 {
         (dispatch!(level(), simd => dot(simd, &self.quads, cells)) - self.bias) as f32 * self.unit

@@ -3,7 +3,7 @@
 //! 1. Each pixel's colour structure tensor gives an edge strength and an unsigned direction, which votes
 //!    for the two nearest of 8 bins (`histograms`).
 //! 2. Votes are pooled over cells of 3×3 pixels, divided by the contrast around the cell, and square-rooted.
-//! 3. Each cell's 3×3 neighbourhood is whitened by the statistics of ordinary photos, so that what is common
+//! 3. Each cell is whitened, with its neighbours, by the statistics of ordinary photos, so that what is common
 //!    (long straight edges, foliage) counts for little and what is particular counts for much (`whitening`).
 //!
 //! The result is kept in 7 bits a channel, and compared with templates by integer dot products (`filter`, `scan`).

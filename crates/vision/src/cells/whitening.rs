@@ -1,6 +1,6 @@
 //! Removing from cells what their neighbours, and ordinary photos, already predict.
 //!
-//! With Σ the covariance of a 3×3 block of histograms over background photos, the kernel is the centre cell's
+//! With Σ the covariance of a block of histograms (a cell and its four neighbours) over background photos, the kernel is the centre cell's
 //! rows of (Σ + λI)^(-1/2). Its outputs are then rotated so that the steadiest channels come first.
 
 use fearless_simd::{dispatch, prelude::*};
@@ -12,8 +12,11 @@ use super::{CHANNELS, Cells, Histograms, ZERO};
 use crate::simd::{add_quad_dots, level};
 use crate::{Homography, Image, Pyramid};
 
-/// Values in a 3×3 block of histograms.
-const BLOCK: usize = 9 * CHANNELS;
+/// The cells of a block, centre first, counted from its top left. The corners would add almost nothing.
+const NEIGHBOURS: [[usize; 2]; 5] = [[1, 1], [1, 0], [0, 1], [2, 1], [1, 2]];
+
+/// Values in a block.
+const BLOCK: usize = NEIGHBOURS.len() * CHANNELS;
 
 /// λ, as a share of the mean variance. Less whitens harder, and amplifies noise.
 const REGULARISER: f64 = 0.2;
@@ -47,7 +50,7 @@ impl Whitening {
 
         let mut eigen = covariance.clone().symmetric_eigen();
         eigen.eigenvalues.apply(|variance| *variance = (*variance + floor).sqrt().recip());
-        let whiten = eigen.recompose().rows(4 * CHANNELS, CHANNELS).into_owned();
+        let whiten = eigen.recompose().rows(0, CHANNELS).into_owned();
         let steadiness = &whiten * (&shaken + shaken.transpose()) * whiten.transpose();
         let kernel = steadiness.svd(true, false).u?.transpose() * whiten;
         let variance = (&kernel * covariance * kernel.transpose()).trace() / CHANNELS as f64;
@@ -97,8 +100,8 @@ fn blocks(photo: &Image, shake: f64) -> DMatrix<f64> {
 /// Where the values of the block whose first cell is cell 0 are.
 fn block_offsets(histograms: &Histograms) -> [usize; BLOCK] {
     std::array::from_fn(|n| {
-        let (neighbour, bin) = (n / CHANNELS, n % CHANNELS);
-        bin * histograms.plane() + neighbour / 3 * histograms.columns + neighbour % 3
+        let ([x, y], bin) = (NEIGHBOURS[n / CHANNELS], n % CHANNELS);
+        bin * histograms.plane() + y * histograms.columns + x
     })
 }
 

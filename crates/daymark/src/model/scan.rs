@@ -3,14 +3,13 @@
 use daymark_vision::{CELL, CellPeak, CellScanner, Cells, Homography, Pyramid};
 use rayon::prelude::*;
 
+use super::background::whitening;
+use super::grid::Patch;
 use super::proposal::Proposal;
-use crate::model::{Model, Patch, SCAN_CHANNELS, Templates, whitening};
+use super::templates::{SCAN_CHANNELS, Templates};
 
-/// Sizes scanned for each halving of the frame.
-const SIZES_PER_OCTAVE: f32 = 4.0;
-
-/// The smallest cell, in the frame's pixels.
-const SMALLEST_CELL: f32 = 1.8;
+/// Sizes scanned for each halving of the frame. Windows of neighbouring shapes and alignment bridge the steps.
+const SIZES_PER_OCTAVE: f32 = 3.0;
 
 /// The smallest window's longer side, in the frame's pixels.
 const SMALLEST_WINDOW: f32 = 19.0;
@@ -33,16 +32,16 @@ struct Tile {
     remaining: [usize; 2],
 }
 
-/// Each model's proposals, in no order.
-pub(crate) fn propose(frame: &Pyramid, models: &[&Model]) -> Vec<Vec<Proposal>> {
-    let banks = || models.iter().flat_map(|model| &model.templates).map(|templates| templates.bank.size());
+/// The proposals of each of `models`, in no order, from cells of `smallest_cell` pixels and more.
+pub(crate) fn scan(frame: &Pyramid, models: &[&[Templates]], smallest_cell: f32) -> Vec<Vec<Proposal>> {
+    let banks = || models.iter().flat_map(|templates| *templates).map(|templates| templates.bank.size());
     let largest = banks().fold([0, 0], |most, size| [most[0].max(size[0]), most[1].max(size[1])]);
-    let scan = |(patch, scanner): &mut (Patch, CellScanner), tile: Tile| {
+    let scan_tile = |(patch, scanner): &mut (Patch, CellScanner), tile: Tile| {
         tile.describe(frame, largest, patch);
         scanner.prepare(&patch.cells);
         let mut found = Vec::new();
         for (number, model) in models.iter().enumerate() {
-            for templates in model.templates.iter().filter(|templates| tile.suits(templates.bank.size())) {
+            for templates in model.iter().filter(|templates| tile.suits(templates.bank.size())) {
                 scanner.scan(&patch.cells, &templates.bank, TILE.map(|side| side + 1), LEAST_CORRELATION, |peak| {
                     found.push((number, Proposal { pose: tile.pose(templates, &peak), strength: peak.correlation }));
                 });
@@ -50,16 +49,16 @@ pub(crate) fn propose(frame: &Pyramid, models: &[&Model]) -> Vec<Vec<Proposal>> 
         }
         found
     };
-    let tiles: Vec<_> = tiles(frame).filter(|tile| banks().any(|size| tile.suits(size))).collect();
-    let found: Vec<_> = tiles.into_par_iter().map_init(Default::default, scan).collect();
+    let tiles: Vec<_> = tiles(frame, smallest_cell).filter(|tile| banks().any(|size| tile.suits(size))).collect();
+    let found: Vec<_> = tiles.into_par_iter().map_init(Default::default, scan_tile).collect();
     let mut proposals = vec![Vec::new(); models.len()];
     found.into_iter().flatten().for_each(|(number, proposal)| proposals[number].push(proposal));
     proposals
 }
 
-fn tiles(frame: &Pyramid) -> impl Iterator<Item = Tile> {
+fn tiles(frame: &Pyramid, smallest_cell: f32) -> impl Iterator<Item = Tile> {
     let size = [frame.image().width(), frame.image().height()].map(|side| side as f32);
-    let cells = (0..).map(|n| SMALLEST_CELL * (n as f32 / SIZES_PER_OCTAVE).exp2());
+    let cells = (0..).map(move |n| smallest_cell * (n as f32 / SIZES_PER_OCTAVE).exp2());
     cells.take_while(move |&cell| 2.5 * cell <= size[0].min(size[1])).flat_map(move |cell| {
         let [columns, rows] = size.map(|side| (side / cell).round() as usize + 2 * OVERHANG);
         let corners = (0..rows).step_by(TILE[1]).flat_map(move |y| (0..columns).step_by(TILE[0]).map(move |x| [x, y]));
