@@ -4,8 +4,8 @@
 //!
 //! Coordinates follow OpenCV: x runs right, y runs down, and the centre of the top-left pixel is (0, 0).
 
-mod cells;
 mod blur;
+mod cells;
 mod cluster;
 mod curves;
 mod fit;
@@ -14,13 +14,14 @@ mod matching;
 mod plane;
 mod pyramid;
 mod resample;
+mod saliency;
 mod segment;
 mod sift;
 mod simd;
 mod warp;
 
-pub use cells::{CELL, CHANNELS, CellFilter, CellPeak, CellScanner, Cells, FilterBank, Whitening};
 pub use blur::blurred;
+pub use cells::{CELL, CHANNELS, CellFilter, CellPeak, CellScanner, Cells, FilterBank, Whitening};
 pub use cluster::cluster;
 pub use curves::{Curve, Edges, Shape, ShapeContext};
 pub use fit::{Fit, FitOptions, Fitter, Motion, Pair, fit_affine, fit_homography};
@@ -28,6 +29,7 @@ pub use geometry::{Homography, Point, Polygon, Rect};
 pub use matching::{DescriptorSet, Match};
 pub use plane::{Gray, Image, Plane, Rgba};
 pub use pyramid::Pyramid;
+pub use saliency::Saliency;
 pub use segment::{NormalizedCuts, Segmentation, felzenszwalb, mean_shift};
 pub use sift::{Descriptor, Features, Keypoint, ROOT_SIFT_LENGTH, Sift, SiftOptions, inverted_descriptor};
 pub use simd::simd_name;

@@ -8,7 +8,7 @@ use std::f32::consts::TAU;
 use nalgebra::Complex;
 
 use crate::blur::blurred;
-use crate::{Homography, Image, Plane, Point, Pyramid};
+use crate::{Gray, Homography, Image, Plane, Pyramid};
 
 /// The side of the square that the picture is shrunk to.
 const SIDE: usize = 64;
@@ -20,13 +20,14 @@ type Spectrum = Plane<Complex<f32>>;
 /// How much each part of a picture stands out.
 pub struct Saliency {
     map: Plane<f32>,
-    map_from_image: Homography,
+    size: [usize; 2],
 }
 
 impl Saliency {
     /// Measures the picture.
     pub fn new(pyramid: &Pyramid) -> Self {
-        let [across, down] = [pyramid.image().width(), pyramid.image().height()].map(|side| side as f64 / SIDE as f64);
+        let size = [pyramid.image().width(), pyramid.image().height()];
+        let [across, down] = size.map(|side| side as f64 / SIDE as f64);
         let mut small = Image::new(SIDE, SIDE);
         pyramid.warp(&Homography::resizing(across, down), &mut small);
         let spectrum = fourier(&small.to_gray().map(|level| Complex::from(f32::from(level))));
@@ -34,13 +35,19 @@ impl Saliency {
         let energy = fourier(&residual(&spectrum).map(|wave| wave.conj())).map(|value| value.norm_sqr());
         let smooth = blurred(&energy, SIGMA);
         let mean = (smooth.values().iter().sum::<f32>() / (SIDE * SIDE) as f32).max(f32::MIN_POSITIVE);
-        Self { map: smooth.map(|energy| energy / mean), map_from_image: Homography::resizing(1.0 / across, 1.0 / down) }
+        Self { map: smooth.map(|energy| energy / mean), size }
     }
 
-    /// The saliency at a point of the picture, as a multiple of the picture's mean.
-    pub fn at(&self, point: Point) -> f32 {
-        let [x, y] = self.map_from_image.apply(point).map(|along| ((along + 0.5) as usize).min(SIDE - 1));
-        self.map[(x, y)]
+    /// For each pixel of the picture, `shade` of its saliency, which is a multiple of the picture's mean.
+    pub fn shaded(&self, shade: impl FnMut(f32) -> u8) -> Gray {
+        let ([width, height], shades) = (self.size, self.map.map(shade));
+        let columns: Vec<_> = (0..width).map(|x| x * SIDE / width).collect();
+        Gray::from_fn(width, height, |x, y| shades[(columns[x], y * SIDE / height)])
+    }
+
+    /// 1 for each pixel whose saliency is at least `least` times the mean, and 0 for the rest.
+    pub fn mask(&self, least: f32) -> Gray {
+        self.shaded(|saliency| u8::from(saliency >= least))
     }
 }
 
@@ -92,6 +99,6 @@ mod tests {
             _ => [60 + 60 * (x / 16 % 2) as u8; 4],
         });
         let saliency = Saliency::new(&Pyramid::new(&image));
-        assert!(saliency.at([188.0, 58.0]) > 3.0 && saliency.at([60.0, 140.0]) < 1.0);
+        assert!(saliency.mask(3.0)[(188, 58)] == 1 && saliency.mask(1.0)[(60, 140)] == 0);
     }
 }

@@ -1,10 +1,11 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use daymark::{Detection, Error, FindOptions, Finder, Found, Photo, Rect, Region, Result, Source, Target};
+use daymark::{Detection, Detector, Error, FindOptions, Found, Photo, Rect, Region, Result, Source, Subjects};
 
 use super::Context;
 use super::learn::RegionArguments;
+use super::method::MethodArguments;
 use crate::output::{cell, counted, widest};
 
 /// Find landmarks in photos and video, and outline them
@@ -14,6 +15,24 @@ pub struct Find {
     #[arg(value_name = "SOURCE", required = true)]
     sources: Vec<PathBuf>,
 
+    #[command(flatten)]
+    subjects: SubjectArguments,
+
+    /// Write a copy of each source into this folder, with its landmarks outlined
+    #[arg(long, value_name = "FOLDER")]
+    draw: Option<PathBuf>,
+
+    /// The least score to report, from 0 to 1. Lower finds more, and is wrong more often
+    #[arg(long, value_name = "SCORE", value_parser = parse_score, default_value_t = FindOptions::default().min_score)]
+    min_score: f32,
+
+    #[command(flatten)]
+    method: MethodArguments,
+}
+
+/// What to look for.
+#[derive(Args)]
+pub struct SubjectArguments {
     /// Look for what this photo shows, and use no catalog
     #[arg(long, value_name = "PHOTO")]
     model: Option<PathBuf>,
@@ -24,37 +43,36 @@ pub struct Find {
     /// Look only for this landmark of the catalog; may be repeated
     #[arg(long = "landmark", value_name = "NAME", conflicts_with = "model")]
     landmarks: Vec<String>,
+}
 
-    /// Write a copy of each source into this folder, with its landmarks outlined
-    #[arg(long, value_name = "FOLDER")]
-    draw: Option<PathBuf>,
-
-    /// The least score to report, from 0 to 1. Lower finds more, and is wrong more often
-    #[arg(long, value_name = "SCORE", value_parser = parse_score, default_value_t = FindOptions::default().min_score)]
-    min_score: f32,
+impl SubjectArguments {
+    pub fn subjects(&self, context: &Context) -> Result<Subjects> {
+        match (&self.model, self.region.region()) {
+            (Some(photo), region) => Ok(Subjects::from_photo(&Photo::open(photo)?, &region)),
+            (None, Region::Whole) => Subjects::from_catalog(&context.open_catalog()?, &self.landmarks),
+            (None, region) => Err(Error::Invalid(format!("the {region} needs a --model photo to lie in"))),
+        }
+    }
 }
 
 impl Find {
     pub fn run(self, context: &mut Context) -> Result<()> {
         context.output.start_waiting("Preparing the landmarks");
-        let targets = match (&self.model, self.region.region()) {
-            (Some(photo), region) => vec![Target::from_photo(&Photo::open(photo)?, &region)?],
-            (None, Region::Whole) => Target::from_catalog(&context.open_catalog()?, &self.landmarks)?,
-            (None, region) => return Err(Error::Invalid(format!("the {region} needs a --model photo to lie in"))),
-        };
+        let subjects = self.subjects.subjects(context)?;
+        let detector = Detector::new(&subjects, &self.method.method()?, FindOptions { min_score: self.min_score })?;
+        detector.warnings().iter().for_each(|warning| context.output.warn(warning));
         let output = &mut context.output;
         let sources: Vec<_> =
             daymark::sources(&self.sources).into_iter().filter_map(|it| output.or_report(it)).collect();
         let mut columns = vec![("source", widest(sources.iter().map(|source| source.path().display())))];
         let timed = sources.iter().any(|source| matches!(source, Source::Video(_)));
         columns.extend([("frame", 6), ("time", 8)].into_iter().filter(|_| timed));
-        columns.extend([("landmark", widest(targets.iter().map(|it| &it.landmark))), ("score", 0), ("box", 0)]);
+        columns.extend([("landmark", widest(subjects.names())), ("score", 0), ("box", 0)]);
         output.columns(&columns);
         output.start_progress(Some(sources.len() as u64), "files");
 
-        let finder = Finder::new(targets, FindOptions { min_score: self.min_score });
         let (mut begun, mut frames, mut detections) = (0, 0, 0);
-        daymark::search(&finder, &sources, self.draw.as_deref(), |found| {
+        daymark::search(&detector, &sources, self.draw.as_deref(), |found| {
             let Some(found) = output.or_report(found) else { return Ok(()) };
             begun += usize::from(found.frame == 0);
             (frames, detections) = (frames + 1, detections + found.detections.len());

@@ -95,8 +95,8 @@ impl Learn {
 }
 
 impl RegionArguments {
-    pub fn region(self) -> Region {
-        self.rect.or(self.polygon).unwrap_or_default()
+    pub fn region(&self) -> Region {
+        self.rect.as_ref().or(self.polygon.as_ref()).cloned().unwrap_or_default()
     }
 }
 

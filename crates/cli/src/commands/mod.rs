@@ -1,10 +1,15 @@
 //! The subcommands, one to a file.
 
+mod dedup;
+mod eval;
+mod explain;
 mod export;
 mod find;
 mod import;
 mod learn;
 mod list;
+mod method;
+mod rank;
 mod remove;
 mod show;
 
@@ -33,6 +38,10 @@ impl Context {
 pub enum Command {
     Learn(learn::Learn),
     Find(find::Find),
+    Rank(rank::Rank),
+    Dedup(dedup::Dedup),
+    Explain(explain::Explain),
+    Eval(eval::Eval),
     List(list::List),
     Show(show::Show),
     Remove(remove::Remove),
@@ -46,6 +55,10 @@ impl Command {
         match self {
             Self::Learn(command) => command.run(context),
             Self::Find(command) => command.run(context),
+            Self::Rank(command) => command.run(context),
+            Self::Dedup(command) => command.run(context),
+            Self::Explain(command) => command.run(context),
+            Self::Eval(command) => command.run(context),
             Self::List(command) => command.run(context),
             Self::Show(command) => command.run(context),
             Self::Remove(command) => command.run(context),

@@ -3,4 +3,5 @@
 mod bad_input;
 mod durability;
 mod everyday;
+mod studies;
 mod workspace;

@@ -34,11 +34,24 @@ impl Detection {
         score: f32,
         evidence: Evidence,
     ) -> Self {
-        let outline = target.model.outline.transformed(&(Homography::translation(0.5, 0.5) * *frame_from_unit));
-        let unit_from_photo = target.model.photo_from_unit.inverse().unwrap_or(Homography::IDENTITY);
+        let region = (&target.model.outline, &target.model.photo_from_unit);
+        Self::placed((&target.landmark, target.view), region, frame_from_unit, frame, score, evidence)
+    }
+
+    /// As [`Detection::new`], for a method that knows only a view's outline in the unit square, and where that lies.
+    pub(crate) fn placed(
+        (landmark, view): (&str, u32),
+        (outline, photo_from_unit): (&Polygon, &Homography),
+        frame_from_unit: &Homography,
+        frame: [usize; 2],
+        score: f32,
+        evidence: Evidence,
+    ) -> Self {
+        let outline = outline.transformed(&(Homography::translation(0.5, 0.5) * *frame_from_unit));
+        let unit_from_photo = photo_from_unit.inverse().unwrap_or(Homography::IDENTITY);
         Self {
-            landmark: target.landmark.clone(),
-            view: target.view,
+            landmark: landmark.into(),
+            view,
             score,
             bounds: outline.bounds().intersection(&Rect::new(0.0, 0.0, frame[0] as f32, frame[1] as f32)),
             outline,

@@ -1,5 +1,7 @@
 //! Which findings are of the same thing.
 
+use daymark_vision::Rect;
+
 use super::Target;
 use super::score::Finding;
 
@@ -13,7 +15,12 @@ const SAME_THING: f32 = 0.6;
 const CLEAR_LEAD: f32 = 1.5;
 
 fn is_same_instance(a: &Finding, b: &Finding) -> bool {
-    a.bounds.intersection(&b.bounds).area() >= SAME_INSTANCE * a.bounds.area().min(b.bounds.area())
+    is_same_box(&a.bounds, &b.bounds)
+}
+
+/// Whether two boxes of one landmark are the same instance.
+pub(crate) fn is_same_box(a: &Rect, b: &Rect) -> bool {
+    a.intersection(b).area() >= SAME_INSTANCE * a.area().min(b.area())
 }
 
 /// Keeps the best of one view's findings of each instance, best first.
@@ -34,7 +41,7 @@ pub(crate) fn best_of_each_thing(targets: &[Target], findings: Vec<(usize, Findi
 }
 
 /// The items that no better one `explains`, best first.
-fn unexplained<T>(mut items: Vec<T>, odds: impl Fn(&T) -> f32, explains: impl Fn(&T, &T) -> bool) -> Vec<T> {
+pub(crate) fn unexplained<T>(mut items: Vec<T>, odds: impl Fn(&T) -> f32, explains: impl Fn(&T, &T) -> bool) -> Vec<T> {
     items.sort_by(|a, b| odds(b).total_cmp(&odds(a)));
     let mut kept = Vec::new();
     for item in items {

@@ -13,6 +13,7 @@ use rayon::prelude::*;
 use cascade::Cascade;
 pub use detection::Detection;
 use features::FrameFeatures;
+pub(crate) use instances::{is_same_box, unexplained};
 use matches::Matches;
 pub use score::Evidence;
 pub(crate) use score::{Finding, odds_of, score_of};

@@ -34,6 +34,9 @@ pub struct Evidence {
     pub colour: f32,
     /// Keypoint matches that agree with the pose, one to one.
     pub inliers: u32,
+    /// With fingerprints, the first stage of the cascade that accepted it, from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub level: Option<u32>,
 }
 
 /// An aligned and scored pose.
@@ -61,7 +64,7 @@ impl Finding {
             + PER_LOG_FORESHORTENING * (most / least).ln() as f32;
         let colour = (in_grey + PER_COLOUR >= least_odds).then(|| model.colours.correlation(frame, &pose))?;
         let (odds, bounds) = (in_grey + PER_COLOUR * colour, Polygon::transformed(&model.outline, &pose).bounds());
-        let evidence = Evidence { agreement, distinction, interior, colour, inliers };
+        let evidence = Evidence { agreement, distinction, interior, colour, inliers, level: None };
         (odds >= least_odds).then_some(Self { pose, bounds, evidence, odds })
     }
 }

@@ -1,5 +1,6 @@
 //! What the user's paths stand for: photos, videos, and folders of them.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
@@ -74,6 +75,15 @@ pub fn photo_paths(paths: &[impl AsRef<Path>]) -> Vec<Result<PathBuf>> {
         false => vec![Ok(path.into())],
     };
     paths.iter().flat_map(|path| expand(path.as_ref())).collect()
+}
+
+/// As [`photo_paths`], with each file only once, however many paths or symbolic links lead to it.
+///
+/// Whoever deletes all but the best of a file's copies must not be told that it is a copy of itself.
+pub fn distinct_photo_paths(paths: &[impl AsRef<Path>]) -> Vec<Result<PathBuf>> {
+    let (mut photos, mut seen) = (photo_paths(paths), HashSet::new());
+    photos.retain(|path| path.as_ref().ok().and_then(|path| path.canonicalize().ok()).is_none_or(|it| seen.insert(it)));
+    photos
 }
 
 fn in_folder(folder: &Path) -> impl Iterator<Item = Result<Source>> {

@@ -27,6 +27,7 @@ pub(crate) use proposal::{Proposal, Queue, distance_squared, size};
 pub use rating::{Flaw, Grade, Rating, rate};
 use rivals::Rivals;
 pub(crate) use scan::scan;
+pub(crate) use synthesis::Viewpoint;
 pub(crate) use templates::Templates;
 
 use crate::Region;

@@ -1,4 +1,4 @@
-//! Running a [`Finder`] over photos and videos: in parallel, in order, and in bounded memory.
+//! Running a [`Detector`] over photos and videos: in parallel, in order, and in bounded memory.
 
 mod drawings;
 mod targets;
@@ -11,7 +11,7 @@ use serde::Serialize;
 use self::drawings::{Drawings, mark_all, save_picture};
 pub(crate) use self::targets::MODEL_PART;
 use crate::{
-    Detection, Finder, Frame, Photo, Result, Source, Video, VideoWriter, for_each_ordered, for_each_ordered_within,
+    Detection, Detector, Frame, Photo, Result, Source, Video, VideoWriter, for_each_ordered, for_each_ordered_within,
 };
 
 /// The pixels of a video that may wait for a thread, besides a frame for each. Small frames need a longer queue, so
@@ -44,7 +44,7 @@ pub struct Found {
 /// With `draw`, a copy of each source with its landmarks outlined goes into that folder. Only an error from `emit`,
 /// or from writing there, stops the search.
 pub fn search(
-    finder: &Finder,
+    detector: &Detector,
     sources: &[Source],
     draw: Option<&Path>,
     mut emit: impl FnMut(Result<Found>) -> Result<()>,
@@ -53,18 +53,18 @@ pub fn search(
     let jobs: Vec<_> = sources.iter().map(|source| (source, drawings.as_mut().map(|it| it.path_for(source)))).collect();
     for run in jobs.chunk_by(|a, b| matches!((a.0, b.0), (Source::Photo(_), Source::Photo(_)))) {
         match run {
-            [(Source::Video(path), drawing)] => search_video(finder, path, drawing.as_deref(), &mut emit)?,
+            [(Source::Video(path), drawing)] => search_video(detector, path, drawing.as_deref(), &mut emit)?,
             photos => {
-                for_each_ordered(photos, |(photo, drawing)| search_photo(finder, photo.path(), drawing), &mut emit)?
+                for_each_ordered(photos, |(photo, drawing)| search_photo(detector, photo.path(), drawing), &mut emit)?
             }
         }
     }
     Ok(())
 }
 
-fn search_photo(finder: &Finder, path: &Path, drawing: &Option<PathBuf>) -> Result<Found> {
+fn search_photo(detector: &Detector, path: &Path, drawing: &Option<PathBuf>) -> Result<Found> {
     let mut image = Photo::open(path)?.decode()?;
-    let found = Found::in_photo(path.display().to_string(), &image, finder.find(&image));
+    let found = Found::in_photo(path.display().to_string(), &image, detector.find(&image));
     if let Some(drawing) = drawing {
         mark_all(&mut image, &found.detections);
         save_picture(image, drawing)?;
@@ -73,7 +73,7 @@ fn search_photo(finder: &Finder, path: &Path, drawing: &Option<PathBuf>) -> Resu
 }
 
 fn search_video(
-    finder: &Finder,
+    detector: &Detector,
     path: &Path,
     drawing: Option<&Path>,
     emit: &mut impl FnMut(Result<Found>) -> Result<()>,
@@ -86,7 +86,7 @@ fn search_video(
     let mut writer = drawing.map(|path| VideoWriter::create(path, video.size(), info.frame_rate)).transpose()?;
     let examine = |frame: Result<Frame>| {
         let mut frame = frame?;
-        let found = Found::in_frame(path, &frame, info.duration_s, finder.find(&frame.image));
+        let found = Found::in_frame(path, &frame, info.duration_s, detector.find(&frame.image));
         let drawn = drawing.map(|_| mark_all(&mut frame.image, &found.detections));
         Ok((found, drawn.map(|()| frame)))
     };

@@ -1,0 +1,62 @@
+use std::path::PathBuf;
+
+use clap::Args;
+use daymark::{EvaluateOptions, Progress, Result};
+use serde_json::{Map, Value};
+
+use super::Context;
+use super::find::parse_score;
+use super::method::{MethodArguments, parse_page_path};
+
+/// Score find, identify or rank on labelled data
+#[derive(Args)]
+pub struct Eval {
+    /// A folder with models.csv and truth.csv, catalog.csv and queries.csv, or queries.csv and results.csv
+    folder: PathBuf,
+
+    /// Also write a report, with curves and pictures of the worst errors
+    #[arg(long, value_name = "FILE.html", value_parser = parse_page_path)]
+    html: Option<PathBuf>,
+
+    /// The least score of a detection or an identification [default: that of the command]
+    #[arg(long, value_name = "SCORE", value_parser = parse_score)]
+    min_score: Option<f32>,
+
+    /// Only this round of models.csv
+    #[arg(long)]
+    round: Option<String>,
+
+    #[command(flatten)]
+    method: MethodArguments,
+}
+
+impl Eval {
+    pub fn run(self, context: &mut Context) -> Result<()> {
+        let output = &mut context.output;
+        let options = EvaluateOptions {
+            method: self.method.method()?,
+            min_score: self.min_score,
+            round: self.round,
+            report: self.html.is_some(),
+        };
+        output.start_progress(None, "photos and frames");
+        let evaluation = daymark::evaluate(&self.folder, &options, |progress| match progress {
+            Progress::Advanced => output.advance(),
+            Progress::Warning(warning) => output.warn(warning),
+            Progress::Failed(error) => _ = output.or_report::<()>(Err(error)),
+        })?;
+        if let (Some(page), Some(path)) = (&evaluation.report, &self.html) {
+            page.save(path)?;
+        }
+        output.columns(&[("figure", 26), ("value", 0)]);
+        let figures: Map<_, _> =
+            evaluation.figures.iter().map(|(name, value)| (name.to_string(), value.clone())).collect();
+        output.result(&figures, evaluation.figures.iter().flat_map(|(name, value)| rows(name, value)))
+    }
+}
+
+fn rows(name: &str, value: &Value) -> Vec<Vec<String>> {
+    let Value::Object(parts) = value else { return vec![vec![name.into(), value.to_string()]] };
+    let parts = parts.iter().map(|(part, value)| vec![format!("  {part}"), value.to_string()]);
+    std::iter::once(vec![name.into()]).chain(parts).collect()
+}
