@@ -8,19 +8,31 @@ use super::score::Finding;
 /// Two findings of one landmark are the same instance when they share this much of the smaller one's box.
 const SAME_INSTANCE: f32 = 0.6;
 
+/// A part of a landmark that is symmetric or repeats matches at a second pose too. Such an echo has under this
+/// share of the true finding's distinction, and shares that part of its box.
+const ECHO_STRENGTH: f32 = 0.7;
+const ECHO_SHARE: f32 = 0.15;
+
 /// Two landmarks claim the same thing when their boxes overlap this much. A sign on a facade overlaps it less.
 const SAME_THING: f32 = 0.6;
 
 /// The lead in log odds by which one of two such landmarks rules out the other.
 const CLEAR_LEAD: f32 = 1.5;
 
-fn is_same_instance(a: &Finding, b: &Finding) -> bool {
-    is_same_box(&a.bounds, &b.bounds)
-}
-
 /// Whether two boxes of one landmark are the same instance.
 pub(crate) fn is_same_box(a: &Rect, b: &Rect) -> bool {
-    a.intersection(b).area() >= SAME_INSTANCE * a.area().min(b.area())
+    shared(a, b) >= SAME_INSTANCE
+}
+
+/// Whether two findings of one landmark are the same instance.
+pub(crate) fn is_same_instance(better: &Finding, worse: &Finding) -> bool {
+    let is_echo = worse.evidence.distinction < ECHO_STRENGTH * better.evidence.distinction;
+    shared(&better.bounds, &worse.bounds) >= if is_echo { ECHO_SHARE } else { SAME_INSTANCE }
+}
+
+/// The share of the smaller box that lies in the other.
+fn shared(a: &Rect, b: &Rect) -> f32 {
+    a.intersection(b).area() / a.area().min(b.area())
 }
 
 /// Keeps the best of one view's findings of each instance, best first.

@@ -6,14 +6,14 @@ use serde::{Deserialize, Serialize};
 use crate::model::{Look, Model, size};
 
 /// Each piece of evidence's weight, in log odds. docs/find.md says how they were fitted and checked.
-const BASE: f32 = -11.3;
-const PER_DISTINCTION: f32 = 13.0;
+const BASE: f32 = -9.9;
+const PER_DISTINCTION: f32 = 10.0;
 /// Counts the interior's agreement up to the distinction, so that a like outline alone is not enough.
-const PER_INTERIOR: f32 = 19.0;
-const PER_COLOUR: f32 = 2.9;
-const PER_LOG_SIZE: f32 = 0.55;
-const PER_LOG_FORESHORTENING: f32 = -3.2;
-const PER_INLIER: f32 = 0.7;
+const PER_INTERIOR: f32 = 18.5;
+const PER_COLOUR: f32 = 2.4;
+const PER_LOG_SIZE: f32 = 0.4;
+const PER_LOG_FORESHORTENING: f32 = -2.1;
+const PER_INLIER: f32 = 0.4;
 
 /// Another thing in a like typeface gathers about this many inliers, so only further ones count.
 const CHANCE_INLIERS: u32 = 6;

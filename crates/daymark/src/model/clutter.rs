@@ -3,7 +3,7 @@
 use std::f32::consts::TAU;
 use std::sync::LazyLock;
 
-use daymark_vision::{Homography, Image, Polygon};
+use daymark_vision::{Homography, Image, Polygon, Rect};
 use fastrand::Rng;
 
 use crate::draw::{Canvas, Colour, text_width};
@@ -12,7 +12,7 @@ use crate::draw::{Canvas, Colour, text_width};
 const MOTIF: usize = 72;
 
 /// Motifs along a sheet's side. More steadies each landmark's calibration, and slows learning.
-const MOTIFS: usize = 14;
+const MOTIFS: usize = 16;
 
 /// One sheet of seeded motifs, the same on every machine.
 pub(crate) fn clutter() -> &'static Image {
@@ -34,14 +34,16 @@ fn motif(number: usize, random: &mut Rng) -> Image {
     // Neighbouring motifs share a ground, so that the sheet's own grid is no pattern.
     let mut image = Image::from_fn(MOTIF, MOTIF, |_, _| [128, 128, 128, 255]);
     let mut canvas = Canvas(&mut image);
-    match number % 5 {
+    let whole = Rect::new(0.0, 0.0, MOTIF as f32, MOTIF as f32);
+    match number % 7 {
         0 | 1 => nested_shapes(&mut canvas, random),
-        2 => lettering(&mut canvas, random, 1),
+        2 => lettering(&mut canvas, random, whole, 1),
         3 => {
             let lines = random.usize(2..=4);
-            lettering(&mut canvas, random, lines);
+            lettering(&mut canvas, random, whole, lines);
         }
-        _ => scattered_shapes(&mut canvas, random),
+        4 => scattered_shapes(&mut canvas, random),
+        _ => plate(&mut canvas, random),
     }
     image
 }
@@ -58,17 +60,41 @@ fn nested_shapes(canvas: &mut Canvas, random: &mut Rng) {
     }
 }
 
-fn lettering(canvas: &mut Canvas, random: &mut Rng, lines: usize) {
-    let (height, colour) = (MOTIF as f32 / lines as f32, colour(random));
+fn lettering(canvas: &mut Canvas, random: &mut Rng, area: Rect, lines: usize) {
+    let (height, colour) = (area.height / lines as f32, colour(random));
     for line in 0..lines {
         let capitals = random.bool();
         let mut text: String =
             (0..10).map(|_| if capitals { random.uppercase() } else { random.lowercase() }).collect();
-        while text_width(&text, height) > MOTIF as f32 {
+        while text_width(&text, height) > area.width {
             text.pop();
         }
-        canvas.text(&text, [(MOTIF as f32 - text_width(&text, height)) / 2.0, line as f32 * height], height, colour);
+        canvas.text(
+            &text,
+            [(MOTIF as f32 - text_width(&text, height)) / 2.0, area.y + line as f32 * height],
+            height,
+            colour,
+        );
     }
+}
+
+/// A board with a line or two of lettering, as most signs are.
+fn plate(canvas: &mut Canvas, random: &mut Rng) {
+    let (width, height) = (0.9 * MOTIF as f32, (0.25 + 0.6 * random.f32()) * MOTIF as f32);
+    let inset = |by: f32| {
+        Rect::new(
+            (MOTIF as f32 - width) / 2.0 + by,
+            (MOTIF as f32 - height) / 2.0 + by,
+            width - 2.0 * by,
+            height - 2.0 * by,
+        )
+    };
+    canvas.fill(&inset(0.0).outline(), colour(random));
+    if random.bool() {
+        canvas.fill(&inset(2.0).outline(), colour(random));
+    }
+    let lines = random.usize(1..=2);
+    lettering(canvas, random, inset(3.0), lines);
 }
 
 /// Overlapping shapes and bars, which make corners, wedges and junctions.

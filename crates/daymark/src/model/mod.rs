@@ -51,7 +51,7 @@ pub struct Model {
 
 impl Model {
     /// Rises whenever a change of method makes cached models stale.
-    pub const VERSION: u32 = 2;
+    pub const VERSION: u32 = 3;
 
     /// Learns the landmark that `region` of `photo` shows. The region must pass [`Region::check`].
     pub fn learn(photo: &Image, region: &Region) -> Self {

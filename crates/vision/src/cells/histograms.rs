@@ -10,7 +10,7 @@ use crate::Image;
 use crate::simd::level;
 
 /// Edges weaker than this, in grey levels across two pixels, fade out. Less finds dimmer signs, and more noise.
-const FAINT_EDGE: f32 = 10.0;
+pub(super) const FAINT_EDGE: f32 = 10.0;
 
 /// The pooling tent's weights, 1 2 3 2 1 each way, add up to this.
 const TENT_SUM: f32 = 81.0;
@@ -37,7 +37,7 @@ impl Histograms {
         self.columns * self.rows + SLACK
     }
 
-    fn compute_at(&mut self, level: Level, image: &Image) {
+    pub fn compute_at(&mut self, level: Level, image: &Image) {
         (self.columns, self.rows) = ((image.width() - 2) / CELL, (image.height() - 2) / CELL);
         assert!(self.columns >= Cells::MIN_COLUMNS, "a row of pixels must fill a vector");
         self.tall.resize(CHANNELS * CELL * self.plane(), 0.0);

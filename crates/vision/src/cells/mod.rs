@@ -11,6 +11,8 @@
 mod filter;
 mod histograms;
 mod scan;
+#[cfg(test)]
+mod tests;
 mod whitening;
 
 pub use filter::CellFilter;

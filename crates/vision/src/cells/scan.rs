@@ -15,7 +15,7 @@ const BLOCK: usize = 3;
 const NUMBER_BITS: u32 = 5;
 
 /// Added to each cell's energy, so that a blank window cannot correlate well. About a tenth of a typical cell's.
-const ENERGY_FLOOR: f32 = 60.0;
+pub(super) const ENERGY_FLOOR: f32 = 60.0;
 
 /// Templates that share one window size.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -125,7 +125,7 @@ impl CellScanner {
         self.scan_at(level(), cells, bank, end, least, report);
     }
 
-    fn scan_at(
+    pub(super) fn scan_at(
         &mut self,
         level: Level,
         cells: &Cells,
