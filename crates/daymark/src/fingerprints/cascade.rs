@@ -27,6 +27,8 @@ const FITTED_SHIFT: f32 = 0.12;
 const WEIGHTS: [f32; 3] = [1.0, 1.4, 1.4];
 /// Mismatches much under this are all alike.
 const NOISE: f32 = 0.02;
+/// How fast strength falls with a pose's turn, up to a radian, and with the logarithm of its squeeze.
+const POSE_DOUBT: f64 = 0.7;
 
 /// A frame feature that may be a model feature.
 #[derive(Clone, Copy, Debug)]
@@ -56,7 +58,7 @@ pub(crate) struct Acceptance {
     pub view: u8,
     /// That stage's features, and then the others that agree with the pose.
     pub support: Vec<Sighted>,
-    /// Their total weight.
+    /// Their total weight, less for an unlikely pose.
     pub strength: f32,
 }
 
@@ -137,7 +139,7 @@ impl<'a> Cascade<'a> {
             support.extend(others.filter_map(|n| Some(self.best_placed(n, &model_from_frame, reach)?.0)));
         }
         frame_from_model = self.fit(&support).unwrap_or(frame_from_model);
-        let strength = self.strength(&support);
+        let strength = self.strength(&support) * plausibility(&frame_from_model);
         Acceptance { frame_from_model, level, view: best.view, support, strength }
     }
 
@@ -172,6 +174,13 @@ impl Acceptance {
     fn includes(&self, member: &Sighted) -> bool {
         self.support.iter().any(|sighted| (sighted.feature, sighted.found) == (member.feature, member.found))
     }
+}
+
+/// From 1 for a landmark that is upright and faces the camera, down towards 0. Chance matches take any pose.
+fn plausibility(frame_from_model: &Homography) -> f32 {
+    let ([most, least], [[a, b, _], [c, d, _], _]) = (frame_from_model.stretches([0.0; 2]), frame_from_model.0);
+    let (turn, squeeze) = ((c - b).atan2(a + d).abs().min(1.0), (most / least.max(1e-6)).ln());
+    (-POSE_DOUBT * (turn + squeeze)).exp() as f32
 }
 
 /// How far a transform's linear part is from the identity's.

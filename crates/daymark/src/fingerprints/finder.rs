@@ -10,13 +10,13 @@ use crate::method::{Named, graded, working_frame};
 use crate::{Detection, Error, Evidence, Part, Result, Subjects};
 
 /// How a catalog caches the fingerprints of the default options. The version rises with the method or its words.
-const PART: Part = Part { name: "fingerprints", version: 1 };
+const PART: Part = Part { name: "fingerprints", version: 2 };
 
 /// Features are looked for where the saliency is this share of its mean. More saves time, and loses landmarks.
 const LEAST_SALIENCY: f32 = 0.3;
 
 /// An acceptance of this strength scores one half.
-const ENOUGH_STRENGTH: f32 = 4.0;
+const ENOUGH_STRENGTH: f32 = 3.0;
 
 /// The cascades of some views.
 pub(crate) struct FingerprintFinder {

@@ -16,8 +16,8 @@ pub(crate) const STAGES: usize = 20;
 const POOL: usize = 80;
 /// A phrase must be whole in this many views.
 const FEWEST_VIEWS: u32 = 3;
-/// A feature serves in this many fingerprints at most. Without a limit the best one would be in all of them, and
-/// hiding it would hide the landmark.
+/// A feature serves in this many fingerprints at most, and a fingerprint has only one feature that an earlier one
+/// has. Without limits the best features would be in all of them, and hiding those would hide the landmark.
 const MOST_USES: usize = 2;
 /// Features nearer each other than this share of the larger one's size say the same thing twice.
 const LEAST_SEPARATION: f32 = 0.25;
@@ -59,7 +59,8 @@ pub(super) fn select(tracks: &[Track], thresholds: [f32; 3], options: &Fingerpri
 
     let mut uses = vec![0; tracks.len()];
     let mut is_fresh = |phrase: &Phrase| {
-        let fresh = phrase.members.iter().all(|&member| uses[member] < MOST_USES);
+        let used = phrase.members.iter().filter(|&&member| uses[member] > 0).count();
+        let fresh = used <= 1 && phrase.members.iter().all(|&member| uses[member] < MOST_USES);
         phrase.members.iter().for_each(|&member| uses[member] += usize::from(fresh));
         fresh
     };

@@ -16,7 +16,7 @@ const SIFT_LENGTH: f32 = 512.0;
 /// In the frame's pixels, as in OpenCV's tutorial.
 const TOLERANCE: f32 = 5.0;
 /// A homography with this many inliers scores one half. Any four matches fit one.
-const ENOUGH_INLIERS: f32 = 7.0;
+const ENOUGH_INLIERS: f32 = 5.0;
 
 pub(super) struct Lowe {
     views: Vec<Named<Described>>,

@@ -3,8 +3,18 @@
 use super::Segmentation;
 use crate::Plane;
 
-/// Weights are sorted as whole numbers of this many to a unit.
-const STEPS: f32 = 32.0;
+/// Weights are sorted by the leading bits of their floating-point form, after this is added to bound the exponent.
+const FLOOR: f32 = 0.0625;
+/// The bits left out, which keeps one part in 2,048. Coarser steps would stop large patches from growing.
+const DROPPED_BITS: u32 = 12;
+
+fn step_of(weight: f32) -> u16 {
+    (((weight + FLOOR).to_bits() - FLOOR.to_bits()) >> DROPPED_BITS) as u16
+}
+
+fn weight_of(step: u16) -> f32 {
+    f32::from_bits((u32::from(step) << DROPPED_BITS) + FLOOR.to_bits()) - FLOOR
+}
 
 /// Two neighbouring pixels, and the distance between their colours.
 #[derive(Clone, Copy, Default)]
@@ -29,7 +39,7 @@ pub(super) fn sorted_links(colours: &[Plane<f32>; 3]) -> Vec<Link> {
         let [(a, x), (b, y), (c, z)] =
             colours.each_ref().map(|plane| (&plane.values()[from..][..count], &plane.values()[to..][..count]));
         let distance = |n: usize| ((a[n] - x[n]).powi(2) + (b[n] - y[n]).powi(2) + (c[n] - z[n]).powi(2)).sqrt();
-        steps.extend((0..count).map(|n| (distance(n) * STEPS + 0.5) as u16));
+        steps.extend((0..count).map(|n| step_of(distance(n))));
     }
     let mut next = vec![0_u32; steps.iter().max().map_or(0, |&most| usize::from(most) + 1)];
     steps.iter().for_each(|&step| next[usize::from(step)] += 1);
@@ -40,7 +50,7 @@ pub(super) fn sorted_links(colours: &[Plane<f32>; 3]) -> Vec<Link> {
         for (n, step) in (0..count).zip(&mut steps) {
             let place = &mut next[usize::from(step)];
             links[*place as usize] =
-                Link { pixels: [(from + n) as u32, (to + n) as u32], weight: f32::from(step) / STEPS };
+                Link { pixels: [(from + n) as u32, (to + n) as u32], weight: weight_of(step) };
             *place += 1;
         }
     }
