@@ -70,8 +70,8 @@ fn eval_scores_find_and_pictures_its_errors() {
         "streets/shop.jpg,{MARKUP},120,105,160,70\nstreets/empty.jpg,{MARKUP},0,0,90,40\nstreets/crop.jpg,,,,,"
     );
     workspace.write("truth.csv", format!("source,landmark,x,y,w,h\n{rows}\n"));
-    let figures = &workspace.json("eval . --method fingerprints --html report.html")[0];
-    assert_eq!(["f1", "recall"].map(|name| figures[name].as_f64()), [Some(0.5); 2]);
+    let figures = &workspace.json("eval . --method fingerprints --min-score 0.85 --html report.html")[0];
+    assert_eq!(["f1", "precision", "recall"].map(|name| figures[name].as_f64()), [Some(0.5); 3]);
     let html = page(&workspace, "report.html");
     assert!(html.contains("by cascade level") && html.contains("ROC") && html.matches("<image").count() == 2);
 

@@ -49,8 +49,7 @@ pub(super) fn sorted_links(colours: &[Plane<f32>; 3]) -> Vec<Link> {
     for (from, to, count) in runs {
         for (n, step) in (0..count).zip(&mut steps) {
             let place = &mut next[usize::from(step)];
-            links[*place as usize] =
-                Link { pixels: [(from + n) as u32, (to + n) as u32], weight: weight_of(step) };
+            links[*place as usize] = Link { pixels: [(from + n) as u32, (to + n) as u32], weight: weight_of(step) };
             *place += 1;
         }
     }
