@@ -103,6 +103,29 @@ impl<const N: usize> DescriptorSet<N> {
         matches
     }
 
+    /// Calls `each(query, distances)` with every query's squared distance to every descriptor.
+    #[inline(always)]
+    pub(crate) fn each_distances<S: Simd>(&self, simd: S, queries: &[[u8; N]], mut each: impl FnMut(usize, &[i32])) {
+        let width = self.len.next_multiple_of(PANEL);
+        let mut rows = vec![0; QUERIES * width];
+        for (number, block) in queries.chunks(QUERIES).enumerate() {
+            let mut lengths = [0; QUERIES];
+            lengths.iter_mut().zip(block).for_each(|(length, query)| *length = squared_length(query));
+            compare_block(
+                simd,
+                self,
+                block,
+                #[inline(always)]
+                |query, start, distances| {
+                    (distances + lengths[query]).store_slice(&mut rows[query * width + start..][..S::i32s::LEN]);
+                },
+            );
+            for query in 0..block.len() {
+                each(number * QUERIES + query, &rows[query * width..][..self.len]);
+            }
+        }
+    }
+
     fn nearest_at(&self, level: Level, queries: &[[u8; N]]) -> Vec<Match> {
         if self.is_empty() { Vec::new() } else { dispatch!(level, simd => two_nearest(simd, self, queries)) }
     }
@@ -137,32 +160,53 @@ impl<S: Simd> Leaders<S> {
 
 #[simd]
 fn two_nearest<S: Simd, const N: usize>(simd: S, set: &DescriptorSet<N>, queries: &[[u8; N]]) -> Vec<Match> {
-    let (lanes, far) = (S::i32s::LEN, S::i32s::splat(simd, FAR));
+    let far = S::i32s::splat(simd, FAR);
     let mut matches = Vec::with_capacity(queries.len());
     for block in queries.chunks(QUERIES) {
-        let mut signed = [[0; N]; QUERIES];
-        for (signed, byte) in signed.as_flattened_mut().iter_mut().zip(block.as_flattened()) {
-            *signed = byte ^ 128;
-        }
         let mut leaders = [Leaders::<S> { first: far, second: far, start: far }; QUERIES];
-        for (number, panel) in set.rows.chunks_exact(DescriptorSet::<N>::ROWS).enumerate() {
-            for offset in (0..PANEL / (2 * lanes)).map(|pair| pair * 2 * lanes) {
-                let dots = block_dots(simd, panel, offset, &signed);
-                for half in 0..2 {
-                    let own = S::i32s::from_slice(simd, &panel[N / 4].0[offset + half * lanes..][..lanes]);
-                    let start = S::i32s::splat(simd, (number * PANEL + offset + half * lanes) as i32);
-                    for (leaders, dots) in leaders.iter_mut().zip(&dots) {
-                        leaders.offer(own - (dots[half] << (set.shift + 1)), start);
-                    }
-                }
-            }
-        }
+        compare_block(
+            simd,
+            set,
+            block,
+            #[inline(always)]
+            |query, start, distances| leaders[query].offer(distances, S::i32s::splat(simd, start as i32)),
+        );
         for (leaders, query) in leaders.iter().zip(block) {
-            let length = query.iter().map(|&byte| i32::from(byte).pow(2)).sum();
-            matches.push(leaders.winner(simd, matches.len(), length));
+            matches.push(leaders.winner(simd, matches.len(), squared_length(query)));
         }
     }
     matches
+}
+
+#[inline(always)]
+fn squared_length(bytes: &[u8]) -> i32 {
+    bytes.iter().map(|&byte| i32::from(byte).pow(2)).sum()
+}
+
+/// Calls `each(query, start, distances)` with the squared distances, less the query's squared length, from each query
+/// of a block to each vector of stored descriptors. A short block is filled up with queries of no meaning.
+#[inline(always)]
+fn compare_block<S: Simd, const N: usize>(
+    simd: S,
+    set: &DescriptorSet<N>,
+    block: &[[u8; N]],
+    mut each: impl FnMut(usize, usize, S::i32s),
+) {
+    let (lanes, mut signed) = (S::i32s::LEN, [[0; N]; QUERIES]);
+    for (signed, byte) in signed.as_flattened_mut().iter_mut().zip(block.as_flattened()) {
+        *signed = byte ^ 128;
+    }
+    for (number, panel) in set.rows.chunks_exact(DescriptorSet::<N>::ROWS).enumerate() {
+        for offset in (0..PANEL / (2 * lanes)).map(|pair| pair * 2 * lanes) {
+            let dots = block_dots(simd, panel, offset, &signed);
+            for half in 0..2 {
+                let own = S::i32s::from_slice(simd, &panel[N / 4].0[offset + half * lanes..][..lanes]);
+                for (query, dots) in dots.iter().enumerate() {
+                    each(query, number * PANEL + offset + half * lanes, own - (dots[half] << (set.shift + 1)));
+                }
+            }
+        }
+    }
 }
 
 /// The dot products of each query with the two vectors of descriptors that start at `offset` in `panel`.
