@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use daymark::{
-    Annotation, Catalog, Details, Error, Landmark, Learned, Lesson, Lessons, PhotoSource, Position, Region, Result,
+    Annotation, Catalog, Details, Error, Identifier, Landmark, LookAlike, Learned, Lesson, Lessons, PhotoSource, Position, Region, Result,
     photo_paths,
 };
 
@@ -145,6 +145,7 @@ pub fn learn_and_report(
 ) -> Result<()> {
     output.columns(&[("landmark", name_width), ("view", 0), ("rating", 0), ("photo", 0)]);
     let (mut new, mut known, mut printed) = (0, 0, Ok(()));
+    let mut new_landmarks = Vec::new();
     daymark::learn(catalog, lessons, |outcome| {
         output.advance();
         let Some(learned) = output.or_report(outcome) else { return };
@@ -152,6 +153,7 @@ pub fn learn_and_report(
         if let Some(rating) = learned.rating.as_ref().filter(|rating| !rating.flaws.is_empty()) {
             output.warn(format_args!("{}: this view is {rating}", learned.source));
         }
+        new_landmarks.extend((learned.new && learned.view == 1).then(|| learned.landmark.clone()));
         // Learning goes on when nobody reads about it.
         if printed.is_ok() {
             printed = output.result(&learned, [row(&learned)]);
@@ -161,7 +163,23 @@ pub fn learn_and_report(
         let again = if known > 0 { format!("; it had {known} more already") } else { String::new() };
         output.summarise(format_args!("Learned {} into {}{again}.", counted(new, "view"), catalog.name()));
     }
-    printed
+    index_and_warn(catalog, &new_landmarks, output).and(printed)
+}
+
+/// Brings `identify`'s index up to date, and warns of new landmarks that it could take for others.
+fn index_and_warn(catalog: &Catalog, new_landmarks: &[String], output: &mut Output) -> Result<()> {
+    const MAX_WARNINGS: usize = 10;
+
+    output.start_waiting("Indexing");
+    let names: Vec<&str> = new_landmarks.iter().map(String::as_str).collect();
+    let pairs = Identifier::new(catalog.clone())?.look_alikes(&names)?;
+    for LookAlike { landmark, resembles } in pairs.iter().take(MAX_WARNINGS) {
+        output.warn(format_args!("{landmark:?} looks like {resembles:?}; if they are one, learn both photos under one name"));
+    }
+    if pairs.len() > MAX_WARNINGS {
+        output.warn(format_args!("{} more pairs of landmarks look alike", pairs.len() - MAX_WARNINGS));
+    }
+    Ok(())
 }
 
 fn row(learned: &Learned) -> Vec<String> {

@@ -5,6 +5,7 @@ mod eval;
 mod explain;
 mod export;
 mod find;
+mod identify;
 mod import;
 mod learn;
 mod list;
@@ -42,6 +43,7 @@ pub enum Command {
     Dedup(dedup::Dedup),
     Explain(explain::Explain),
     Eval(eval::Eval),
+    Identify(identify::Identify),
     List(list::List),
     Show(show::Show),
     Remove(remove::Remove),
@@ -59,6 +61,7 @@ impl Command {
             Self::Dedup(command) => command.run(context),
             Self::Explain(command) => command.run(context),
             Self::Eval(command) => command.run(context),
+            Self::Identify(command) => command.run(context),
             Self::List(command) => command.run(context),
             Self::Show(command) => command.run(context),
             Self::Remove(command) => command.run(context),

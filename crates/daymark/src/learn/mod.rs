@@ -12,6 +12,7 @@ use serde::Serialize;
 pub use self::lesson::{Lesson, Lessons, PhotoSource};
 use crate::catalog::{Added, Addition, NewView, sha256};
 use crate::search::MODEL_PART;
+use crate::identify;
 use crate::{
     Catalog, Error, Landmark, Model, Part, Photo, Position, Rating, Region, Result, View, for_each_ordered_within, rate,
 };
@@ -139,7 +140,7 @@ pub fn decode_view(photo: &Photo, region: &Region) -> Result<Image> {
 
 /// The parts of a view's model that are learned at once. The others wait until something needs them.
 fn learn_parts(image: &Image, region: &Region) -> Vec<(Part, Vec<u8>)> {
-    let mut parts = Vec::new();
+    let mut parts = vec![(identify::PART, identify::Scene::new(&image.to_gray(), region).to_bytes())];
     // Someone who marks out a landmark means to find it. A whole photo is more likely one of thousands to identify.
     if *region != Region::Whole || image.values().iter().any(|pixel| pixel[3] < u8::MAX) {
         parts.push((MODEL_PART, Part::encode(&Model::learn(image, region))));

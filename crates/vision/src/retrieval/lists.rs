@@ -1,4 +1,4 @@
-//! For each word, the signatures that fell into it and whose they are: ten bytes a descriptor.
+//! For each word, the signatures that fell into it and whose they are: twelve bytes a descriptor.
 
 use std::ops::Range;
 
@@ -18,6 +18,8 @@ pub struct Posting {
     pub word: Word,
     /// The picture that it came from.
     pub owner: u16,
+    /// Where it is in that picture, in whatever form the caller packs that.
+    pub place: u16,
 }
 
 /// Postings by word. They never change once built.
@@ -28,7 +30,8 @@ pub struct InvertedLists {
     /// Where each list starts, and where the last one ends.
     starts: Vec<u32>,
     signatures: Vec<u64>,
-    owners: Vec<u16>,
+    /// Each posting's owner and place.
+    owners: Vec<[u16; 2]>,
 }
 
 impl InvertedLists {
@@ -47,10 +50,10 @@ impl InvertedLists {
             directory.push([present, before]);
         }
         starts.push(total);
-        let (mut signatures, mut owners) = (vec![0; total as usize], vec![0; total as usize]);
-        postings.for_each(|Posting { word, owner }| {
+        let (mut signatures, mut owners) = (vec![0; total as usize], vec![[0; 2]; total as usize]);
+        postings.for_each(|Posting { word, owner, place }| {
             let at = &mut next[usize::from(word.number)];
-            (signatures[*at as usize], owners[*at as usize]) = (word.signature, owner);
+            (signatures[*at as usize], owners[*at as usize]) = (word.signature, [owner, place]);
             *at += 1;
         });
         Self { directory, starts, signatures, owners }
@@ -60,14 +63,14 @@ impl InvertedLists {
     pub fn postings(&self) -> impl Iterator<Item = Posting> + Clone + '_ {
         let posting = |number, at: usize| Posting {
             word: Word { number, signature: self.signatures[at] },
-            owner: self.owners[at],
+            owner: self.owners[at][0], place: self.owners[at][1],
         };
         (0..=u16::MAX).flat_map(move |number| self.list(number).map(move |at| posting(number, at)))
     }
 
-    /// Calls `found(probe, owner, bits)` for each posting that is in a probe's word and whose signature differs from
+    /// Calls `found(probe, [owner, place], bits)` for each posting that is in a probe's word and whose signature differs from
     /// the probe's in at most `max_bits`. Probes are taken in order.
-    pub fn search(&self, probes: &[Word], max_bits: u32, found: impl FnMut(usize, u16, u32)) {
+    pub fn search(&self, probes: &[Word], max_bits: u32, found: impl FnMut(usize, [u16; 2], u32)) {
         dispatch!(level(), simd => scan(simd, self, probes, max_bits, found));
     }
 
@@ -90,7 +93,7 @@ impl InvertedLists {
             directory: pod_collect_to_vec(bytes.split_off(..WORDS / 4)?),
             starts: pod_collect_to_vec(bytes.split_off(..4 * starts)?),
             signatures: pod_collect_to_vec(bytes.split_off(..8 * postings)?),
-            owners: pod_collect_to_vec(bytes.split_off(..2 * postings)?),
+            owners: pod_collect_to_vec(bytes.split_off(..4 * postings)?),
         };
         let in_range = |&[present, before]: &[u32; 2]| before as usize + (present.count_ones() as usize) < starts;
         let ends_well = lists.starts.last().is_some_and(|&end| end as usize == postings);
@@ -110,7 +113,7 @@ impl InvertedLists {
 }
 
 #[simd]
-fn scan<S: Simd>(_: S, lists: &InvertedLists, probes: &[Word], max_bits: u32, mut found: impl FnMut(usize, u16, u32)) {
+fn scan<S: Simd>(_: S, lists: &InvertedLists, probes: &[Word], max_bits: u32, mut found: impl FnMut(usize, [u16; 2], u32)) {
     // Looking every list up first, and noting near postings without a branch, lets the cache misses overlap.
     let mut ranges = Vec::with_capacity(probes.len());
     for (index, probe) in probes.iter().enumerate() {
@@ -147,7 +150,7 @@ mod tests {
     fn stored_lists_find_what_a_full_scan_finds() {
         let mut random = fastrand::Rng::with_seed(6);
         let mut word = || Word { number: random.u16(..60).wrapping_sub(20), signature: random.u64(..) };
-        let postings: Vec<Posting> = (0..3000).map(|owner| Posting { word: word(), owner }).collect();
+        let postings: Vec<Posting> = (0..3000).map(|owner| Posting { word: word(), owner, place: !owner }).collect();
         let probes: Vec<Word> = (0..100).map(|_| word()).chain([Word { number: 999, signature: 0 }]).collect();
         let bytes = InvertedLists::new(postings.iter().copied()).to_bytes();
         let lists = InvertedLists::from_bytes(&bytes).unwrap();
@@ -156,7 +159,7 @@ mod tests {
         for (index, probe) in probes.iter().enumerate() {
             let same = postings.iter().filter(|posting| posting.word.number == probe.number);
             let hits =
-                same.map(|posting| (index, posting.owner, (posting.word.signature ^ probe.signature).count_ones()));
+                same.map(|posting| (index, [posting.owner, posting.place], (posting.word.signature ^ probe.signature).count_ones()));
             expected.extend(hits.filter(|hit| hit.2 <= 30));
         }
         assert!(found == expected && found.len() > 1000);

@@ -1,0 +1,32 @@
+//! What is wrong with a photo that was not identified.
+
+use super::reply::Advice;
+use super::scene::Scene;
+use crate::Gray;
+
+/// A photo is too dark when nine tenths of it are below this gray level.
+const DARK: u8 = 50;
+
+/// With fewer features, even a true match would hardly reach the evidence that is needed.
+const FEW_FEATURES: usize = 60;
+
+/// A photo is blurred when the median size of its strongest features is over this, in a scene's pixels.
+const BLURRED_SIZE: f32 = 11.0;
+
+/// The strongest features, which noise is not among.
+const STRONGEST: usize = 200;
+
+pub(super) fn flaws(picture: &Gray, scene: &Scene) -> Vec<Advice> {
+    let lit = picture.values().iter().filter(|&&gray| gray >= DARK).count();
+    let large = scene.spots.iter().take(STRONGEST).filter(|spot| spot.size > BLURRED_SIZE).count();
+    let flaw = if 10 * lit < picture.values().len() {
+        Advice::TooDark
+    } else if scene.features() < FEW_FEATURES {
+        Advice::Featureless
+    } else if 2 * large > scene.features().min(STRONGEST) {
+        Advice::Blurred
+    } else {
+        return Vec::new();
+    };
+    vec![flaw]
+}

@@ -1,0 +1,174 @@
+//! The features that `identify` knows a photo by.
+
+use std::cell::Cell;
+
+use bytemuck::{Pod, Zeroable, cast_slice, pod_collect_to_vec};
+use daymark_vision::{Code, Descriptor, Features, Keypoint, Sift, SiftOptions};
+
+use super::vocabulary::Vocabulary;
+use crate::{Gray, Homography, Point, Polygon, Region};
+
+/// The pixels that a region is resized to. Whatever was worked on, a scene's coordinates are at this size.
+const AREA: f32 = 640.0 * 480.0;
+
+/// A small region is enlarged by no more than this. Further shows only its compression.
+const MAX_ENLARGING: f32 = 2.0;
+
+const SIFT: SiftOptions = SiftOptions {
+    // Each is stored in 76 bytes, and the cost of verifying grows with their square.
+    max_keypoints: 1500,
+    layers: 3,
+    contrast_threshold: 0.015,
+    // Blobs along edges slide a little between views, but are most of what a facade has by night.
+    edge_threshold: 1000.0,
+    // Less blur finds more small blobs, which help by night and raise the chance agreement by day.
+    sigma: 1.5,
+    doubled: false,
+    root: true,
+    // Photos are nearly always upright, and knowing so halves the false matches. A turned one is described again.
+    upright: true,
+};
+
+/// Where a feature is in its scene.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Spot {
+    pub point: Point,
+    pub size: f32,
+}
+
+impl Spot {
+    /// The pixels in one step of a packed point.
+    const STEP: f32 = 14.0;
+
+    /// The spot in 16 bits, for the index: six for each coordinate, and four for the size in quarters of an octave.
+    pub fn pack(&self) -> u16 {
+        let [x, y] = self.point.map(|at| (at / Self::STEP) as u16 % 64);
+        x << 10 | y << 4 | ((4.0 * (self.size / SIFT.sigma / 2.0).log2()) as u16).min(15)
+    }
+
+    pub fn unpack(bits: u16) -> Self {
+        let middle = |steps: u16| f32::from(steps) + 0.5;
+        let size = 2.0 * SIFT.sigma * (middle(bits % 16) / 4.0).exp2();
+        Self { point: [bits >> 10, (bits >> 4) % 64].map(|steps| middle(steps) * Self::STEP), size }
+    }
+}
+
+/// The features of a region of a photo, strongest first. A [`Query`](super::Query) is verified against it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Scene {
+    pub(super) spots: Vec<Spot>,
+    pub(super) codes: Vec<Code>,
+    pub(super) photo_from_scene: Homography,
+    /// The region, in the photo.
+    pub(super) outline: Polygon,
+}
+
+impl Scene {
+    /// Describes `region` of `picture`.
+    pub fn new(picture: &Gray, region: &Region) -> Self {
+        Describer::new(picture, region).upright()
+    }
+
+    /// The number of features. Under a few dozen, nothing can be verified.
+    pub fn features(&self) -> usize {
+        self.spots.len()
+    }
+
+    /// The scene as the catalog caches it.
+    pub(crate) fn to_bytes(&self) -> Vec<u8> {
+        let head = crate::Part::encode(&(self.photo_from_scene, &self.outline, self.spots.len()));
+        [&head, cast_slice(&self.spots), self.codes.as_flattened()].concat()
+    }
+
+    pub(super) fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        let ((photo_from_scene, outline, count), rest) = postcard::take_from_bytes::<(_, _, usize)>(bytes).ok()?;
+        let (spots, codes) = rest.split_at_checked(count.checked_mul(size_of::<Spot>())?)?;
+        let (spots, codes) = (pod_collect_to_vec(spots), codes.as_chunks().0.to_vec());
+        (codes.len() == count).then_some(Self { spots, codes, photo_from_scene, outline })
+    }
+}
+
+thread_local! {
+    static SPARE_SIFT: Cell<Option<Sift>> = const { Cell::new(None) };
+}
+
+/// A region's keypoints and scale space, from which it can be described upright or at any turn.
+pub(super) struct Describer {
+    sift: Sift,
+    features: Features,
+    /// The working picture, equalised.
+    pub picture: Gray,
+    photo_from_working: Homography,
+    /// A scene's pixels in one working pixel.
+    scale: f32,
+    outline: Polygon,
+}
+
+impl Describer {
+    pub fn new(picture: &Gray, region: &Region) -> Self {
+        let outline = region.outline(picture.width(), picture.height());
+        let outline = outline.transformed(&Homography::translation(-0.5, -0.5));
+        let (working, photo_from_working) = working_picture(picture, region, AREA);
+        let mask = matches!(region, Region::Polygon(_)).then(|| {
+            let inside = |x, y| outline.contains(photo_from_working.apply([x as f32, y as f32]));
+            Gray::from_fn(working.width(), working.height(), |x, y| inside(x, y).into())
+        });
+        let mut sift = SPARE_SIFT.take().unwrap_or_else(|| Sift::new(SIFT));
+        let picture = working.equalised();
+        let features = sift.extract(&picture, mask.as_ref());
+        let scale = (AREA / working.values().len() as f32).sqrt();
+        Self { sift, features, picture, photo_from_working, scale, outline }
+    }
+
+    pub fn descriptors(&self) -> &[Descriptor] {
+        &self.features.descriptors
+    }
+
+    pub fn upright(&self) -> Scene {
+        self.scene(&self.features.keypoints, &self.features.descriptors, 0.0)
+    }
+
+    /// The strongest `count` features, as they are when what the photo shows leans `degrees` clockwise.
+    pub fn turned(&self, degrees: f32, count: usize) -> Scene {
+        let turn = |keypoint: &Keypoint| Keypoint { angle: degrees, ..*keypoint };
+        let keypoints: Vec<Keypoint> = self.features.keypoints.iter().take(count).map(turn).collect();
+        self.scene(&keypoints, &self.sift.describe(&keypoints), degrees)
+    }
+
+    fn scene(&self, keypoints: &[Keypoint], descriptors: &[Descriptor], degrees: f32) -> Scene {
+        let (radians, scale) = (f64::from(degrees.to_radians()), f64::from(self.scale));
+        let scene_from_working = Homography::rotation(-radians) * Homography::scaling(scale, scale);
+        let working_from_scene = Homography::rotation(radians) * Homography::scaling(1.0 / scale, 1.0 / scale);
+        let spot = |at: &Keypoint| Spot { point: scene_from_working.apply(at.point), size: at.size * self.scale };
+        Scene {
+            spots: keypoints.iter().map(spot).collect(),
+            codes: Vocabulary::embedded().encode(descriptors),
+            photo_from_scene: self.photo_from_working * working_from_scene,
+            outline: self.outline.clone(),
+        }
+    }
+}
+
+impl Drop for Describer {
+    fn drop(&mut self) {
+        SPARE_SIFT.set(Some(std::mem::take(&mut self.sift)));
+    }
+}
+
+/// The box around `region`, resized to about `area` pixels, and the transform from it back to the photo.
+pub(super) fn working_picture(picture: &Gray, region: &Region, area: f32) -> (Gray, Homography) {
+    let bounds = region.bounds(picture.width(), picture.height());
+    let [x, y, width, height] = <[f32; 4]>::from(bounds).map(|value| value as usize);
+    if width == 0 || height == 0 {
+        return (Gray::new(1, 1), Homography::IDENTITY);
+    }
+    let scale = (area / bounds.area()).sqrt().min(MAX_ENLARGING);
+    let [across, down] = [width, height].map(|side| ((side as f32 * scale).round() as usize).max(1));
+    let working = match region {
+        Region::Whole => picture.resized(across, down),
+        _ => picture.crop(x, y, width, height).resized(across, down),
+    };
+    let crop_from_working = Homography::resizing(width as f64 / across as f64, height as f64 / down as f64);
+    (working, Homography::translation(x as f64, y as f64) * crop_from_working)
+}
