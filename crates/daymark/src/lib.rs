@@ -33,7 +33,11 @@ pub use exchange::{export, export_geojson, read_export};
 pub use explain::Explanation;
 pub use find::{Detection, Evidence, FindOptions, Finder, Target};
 pub use fingerprints::{FeatureKind, FingerprintOptions, Vocabularies};
-pub use identify::{Advice, Candidate, DEFAULT_ACCURACY_M, DEFAULT_RADIUS_M, Identification, Identifier, IdentifyOptions, LookAlike, Query, Scene, Search, Status, Verification, train_identify_vocabulary};
+pub use identify::{
+    Advice, Attention, Candidate, DEFAULT_ACCURACY_M, DEFAULT_RADIUS_M, Fate, Identification, Identifier,
+    IdentifyMethod, IdentifyOptions, LookAlike, Query, Scene, Search, Status, Verification, Voter, add_distractors,
+    train_identify_vocabulary,
+};
 pub use landmark::{Annotation, Details, Landmark, LandmarkId, Translations, View, ViewId};
 pub use learn::{Learned, Lesson, Lessons, PhotoSource, decode_view, learn, learn_one};
 pub use media::{

@@ -2,7 +2,8 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use daymark::{
-    Annotation, Error, Fix, Identification, Identifier, IdentifyOptions, Photo, Position, Result, Row, Status, Table,
+    Annotation, Error, Fix, Identification, Identifier, IdentifyMethod, IdentifyOptions, Photo, Position, Result, Row,
+    Status, Table,
 };
 use serde::Serialize;
 
@@ -33,7 +34,11 @@ pub struct Identify {
     #[arg(long, conflicts_with_all = ["at", "accuracy"])]
     anywhere: bool,
 
-    /// The least score at which to name a landmark, from 0 to 1. Lower names more, and is wrong more often
+    /// default; or, from the i-SIFT paper, isift, its baseline sift, or its control random
+    #[arg(long, value_name = "NAME", default_value_t)]
+    method: IdentifyMethod,
+
+    /// The least score at which the default method names a landmark, from 0 to 1. Lower names more, and is wrong more often
     #[arg(long, value_name = "SCORE", value_parser = parse_score, default_value_t = IdentifyOptions::default().min_score)]
     min_score: f32,
 
@@ -72,17 +77,28 @@ impl Identify {
             return Err(Error::Catalog { catalog: catalog.name().into(), cause });
         }
         let sources = widest(asked.iter().map(|asked| &asked.source));
-        output.columns(&[("source", sources), ("status", 10), ("landmark", 20), ("score", 0), ("search", 10), ("note", 0)]);
+        output.columns(&[
+            ("source", sources),
+            ("status", 10),
+            ("landmark", 20),
+            ("score", 0),
+            ("search", 10),
+            ("note", 0),
+        ]);
         output.start_progress(Some(asked.len() as u64), "photos");
 
         let (mut photos, mut identified) = (0, 0);
-        daymark::for_each_ordered(asked, |asked| self.identify(&identifier, asked), |line| {
-            output.advance();
-            let Some(line) = output.or_report(line) else { return Ok(()) };
-            photos += 1;
-            identified += usize::from(line.identification.status == Status::Identified);
-            output.result(&line, [row(&line)])
-        })?;
+        daymark::for_each_ordered(
+            asked,
+            |asked| self.identify(&identifier, asked),
+            |line| {
+                output.advance();
+                let Some(line) = output.or_report(line) else { return Ok(()) };
+                photos += 1;
+                identified += usize::from(line.identification.status == Status::Identified);
+                output.result(&line, [row(&line)])
+            },
+        )?;
         if photos > 1 {
             output.summarise(format_args!("Identified {identified} of {}.", counted(photos, "photo")));
         }
@@ -103,7 +119,7 @@ impl Identify {
         let given = asked.position.or(self.at).map(|position| Fix { position, accuracy_m: None });
         let fix = given.or(photo.fix()).filter(|_| !self.anywhere);
         let fix = fix.map(|fix| Fix { accuracy_m: asked.accuracy_m.or(self.accuracy).or(fix.accuracy_m), ..fix });
-        let options = IdentifyOptions { min_score: self.min_score, candidates: self.candidates };
+        let options = IdentifyOptions { method: self.method, min_score: self.min_score, candidates: self.candidates };
         Ok(Line { source: asked.source, identification: identifier.identify(&photo.decode_gray()?, fix, &options)? })
     }
 }
@@ -113,7 +129,12 @@ fn read_table(path: &Path, output: &Output) -> Result<Vec<Result<Asked>>> {
     table.warning().inspect(|warning| output.warn(warning));
     let asked = |row: Row| {
         let (source, path, fix) = (row.required("image")?.into(), row.path("image")?, row.fix()?);
-        Ok(Asked { source, path, position: fix.map(|fix| fix.position), accuracy_m: fix.and_then(|fix| fix.accuracy_m) })
+        Ok(Asked {
+            source,
+            path,
+            position: fix.map(|fix| fix.position),
+            accuracy_m: fix.and_then(|fix| fix.accuracy_m),
+        })
     };
     Ok(table.rows().map(asked).collect())
 }

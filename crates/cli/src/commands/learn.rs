@@ -2,8 +2,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 use daymark::{
-    Annotation, Catalog, Details, Error, Identifier, Landmark, LookAlike, Learned, Lesson, Lessons, PhotoSource, Position, Region, Result,
-    photo_paths,
+    Annotation, Catalog, Details, Error, Identifier, Landmark, Learned, Lesson, Lessons, LookAlike, PhotoSource,
+    Position, Region, Result, photo_paths,
 };
 
 use super::Context;
@@ -174,7 +174,9 @@ fn index_and_warn(catalog: &Catalog, new_landmarks: &[String], output: &mut Outp
     let names: Vec<&str> = new_landmarks.iter().map(String::as_str).collect();
     let pairs = Identifier::new(catalog.clone())?.look_alikes(&names)?;
     for LookAlike { landmark, resembles } in pairs.iter().take(MAX_WARNINGS) {
-        output.warn(format_args!("{landmark:?} looks like {resembles:?}; if they are one, learn both photos under one name"));
+        output.warn(format_args!(
+            "{landmark:?} looks like {resembles:?}; if they are one, learn both photos under one name"
+        ));
     }
     if pairs.len() > MAX_WARNINGS {
         output.warn(format_args!("{} more pairs of landmarks look alike", pairs.len() - MAX_WARNINGS));

@@ -23,6 +23,9 @@ const MAX_LOCAL_RADIUS_M: f64 = 250.0;
 /// A cell's side. Larger cells load more that is out of reach; smaller ones take more look-ups.
 const CELL_SIDE_M: f64 = 500.0;
 
+/// The side of the cells that the published methods learn a model for. Smaller ones have fewer rivals, and are more.
+const NEIGHBOURHOOD_SIDE_M: f64 = 250.0;
+
 /// A search that reaches further than this reads the whole index rather than hundreds of cells.
 const MAX_CELL_REACH_M: f64 = 1500.0;
 
@@ -72,7 +75,7 @@ fn in_cell_sides(position: Position) -> [f64; 3] {
     position.on_unit_sphere().map(|axis| axis * EARTH_RADIUS_M / CELL_SIDE_M)
 }
 
-pub(super) fn cell_of(position: Position) -> Cell {
+fn cell_of(position: Position) -> Cell {
     in_cell_sides(position).map(|axis| axis.floor() as i32)
 }
 
@@ -101,8 +104,23 @@ impl Cue {
         }
     }
 
-    pub fn accuracy_m(&self) -> f64 {
+    fn accuracy_m(&self) -> f64 {
         self.fix.and_then(|fix| fix.accuracy_m).unwrap_or(DEFAULT_ACCURACY_M)
+    }
+
+    /// The name of a neighbourhood that photos from around here share, and the search that takes in all of it.
+    pub fn neighbourhood(&self) -> (String, Self) {
+        let Some(fix) = self.fix else { return ("everywhere".into(), *self) };
+        let side = NEIGHBOURHOOD_SIDE_M / EARTH_RADIUS_M;
+        let cube = fix.position.on_unit_sphere().map(|axis| (axis / side).round() as i32);
+        let [x, y, z] = cube.map(f64::from);
+        let position = Position { lat: z.atan2(x.hypot(y)).to_degrees(), lon: y.atan2(x).to_degrees() };
+        let accuracy_m = 100.0 * (self.accuracy_m() / 100.0).max(1.0).log2().ceil().exp2();
+        let half_diagonal_m = NEIGHBOURHOOD_SIDE_M * 3.0_f64.sqrt() / 2.0;
+        (
+            format!("{x},{y},{z}/{accuracy_m}"),
+            Self::new(Some(Fix { position, accuracy_m: Some(accuracy_m + half_diagonal_m) })),
+        )
     }
 
     /// The cells that hold every filed view of this search, unless it takes in too many.
@@ -113,7 +131,8 @@ impl Cue {
         let reach = reach_m / CELL_SIDE_M;
         let span = |axis: usize| (centre[axis] - reach).floor() as i32..=(centre[axis] + reach).floor() as i32;
         let gap = |cell: i32, at: f64| (f64::from(cell) - at).max(at - f64::from(cell + 1)).max(0.0);
-        let touches = |cell: &Cell| (0..3).map(|axis| gap(cell[axis], centre[axis]).powi(2)).sum::<f64>() <= reach * reach;
+        let touches =
+            |cell: &Cell| (0..3).map(|axis| gap(cell[axis], centre[axis]).powi(2)).sum::<f64>() <= reach * reach;
         let cube = span(0).flat_map(|x| span(1).flat_map(move |y| span(2).map(move |z| [x, y, z])));
         Some(cube.filter(touches).collect())
     }
@@ -165,7 +184,8 @@ mod tests {
 
     #[test]
     fn a_view_belongs_to_the_nearby_search_or_the_widened_one_or_neither() {
-        let searches = |site: Site| [cue(0.0, 0.0), cue(0.0, 0.0).widened().unwrap()].map(|cue| cue.doubt(&site).is_some());
+        let searches =
+            |site: Site| [cue(0.0, 0.0), cue(0.0, 0.0).widened().unwrap()].map(|cue| cue.doubt(&site).is_some());
         assert_eq!(searches(site(0.0016, 0.0, 100.0)), [true, false]);
         assert_eq!(searches(site(0.0017, 0.0, 100.0)), [false, true]);
         assert_eq!(searches(site(0.0053, 0.0, 100.0)), [false, false]);

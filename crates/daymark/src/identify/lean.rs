@@ -28,7 +28,8 @@ pub(super) fn lean(picture: &Gray) -> f32 {
         }
     }
     let share = |step: usize| (SLACK + 1 - step.abs_diff(SLACK)) as f32;
-    let around = |bin: usize| (0..=2 * SLACK).map(|step| share(step) * edges[(bin + 90 + step - SLACK) % 90]).sum::<f32>();
+    let around =
+        |bin: usize| (0..=2 * SLACK).map(|step| share(step) * edges[(bin + 90 + step - SLACK) % 90]).sum::<f32>();
     (0..90).fold(45, |best, bin| if around(bin) > around(best) { bin } else { best }) as f32 - 45.0
 }
 
@@ -40,7 +41,8 @@ mod tests {
     fn stripes_lean_as_they_were_turned() {
         for degrees in [0.0_f32, 12.0, -30.0] {
             let (sin, cos) = degrees.to_radians().sin_cos();
-            let stripes = Gray::from_fn(90, 90, |x, y| (128.0 + 90.0 * ((x as f32 * cos + y as f32 * sin) / 2.0).sin()) as u8);
+            let stripes =
+                Gray::from_fn(90, 90, |x, y| (128.0 + 90.0 * ((x as f32 * cos + y as f32 * sin) / 2.0).sin()) as u8);
             assert_eq!(lean(&stripes), degrees);
         }
         assert_eq!(lean(&Gray::new(1, 1)), 0.0);

@@ -63,6 +63,10 @@ impl Identifier {
         let views: Vec<_> = other.views.iter().filter(|view| view.id == best.entry.view).collect();
         let query = Query::of((*scene).clone());
         let matches = |scene: &std::sync::Arc<_>| query.verify(scene).is_some_and(|found| found.evidence >= SAME_THING);
-        Ok(self.scenes(&views)?.iter().any(matches).then(|| LookAlike { landmark: landmark.name.clone(), resembles: other.name }))
+        Ok(self
+            .scenes(&views)?
+            .iter()
+            .any(matches)
+            .then(|| LookAlike { landmark: landmark.name.clone(), resembles: other.name }))
     }
 }

@@ -102,7 +102,9 @@ impl Query {
         if stayed.len() < LEAST_IN_PLACE || !self.is_overlay(&stayed) {
             return vec![false; matches.len()];
         }
-        (0..matches.len()).map(|feature| stayed.iter().any(|&other| gap(point(feature), point(other)) < OVERLAY_MARGIN)).collect()
+        (0..matches.len())
+            .map(|feature| stayed.iter().any(|&other| gap(point(feature), point(other)) < OVERLAY_MARGIN))
+            .collect()
     }
 
     fn is_overlay(&self, features: &[usize]) -> bool {
@@ -121,7 +123,8 @@ impl Query {
                 best[found.nearest] = (lead(found), found.query);
             }
         }
-        let mut ranked: Vec<_> = best.into_iter().zip(&scene.spots).filter(|((lead, _), _)| *lead > least_lead).collect();
+        let mut ranked: Vec<_> =
+            best.into_iter().zip(&scene.spots).filter(|((lead, _), _)| *lead > least_lead).collect();
         ranked.sort_unstable_by_key(|((lead, feature), _)| (!lead.to_bits(), *feature));
         let link = |((lead, feature), from): ((f32, usize), &Spot)| {
             let to = self.scene.spots[feature];

@@ -106,19 +106,12 @@ pub(super) struct Describer {
 }
 
 impl Describer {
-    pub fn new(picture: &Gray, region: &Region) -> Self {
-        let outline = region.outline(picture.width(), picture.height());
-        let outline = outline.transformed(&Homography::translation(-0.5, -0.5));
-        let (working, photo_from_working) = working_picture(picture, region, AREA);
-        let mask = matches!(region, Region::Polygon(_)).then(|| {
-            let inside = |x, y| outline.contains(photo_from_working.apply([x as f32, y as f32]));
-            Gray::from_fn(working.width(), working.height(), |x, y| inside(x, y).into())
-        });
-        let mut sift = SPARE_SIFT.take().unwrap_or_else(|| Sift::new(SIFT));
-        let picture = working.equalised();
+    pub fn new(photo: &Gray, region: &Region) -> Self {
+        let WorkingPicture { picture, mask, photo_from_working } = WorkingPicture::new(photo, region, MAX_ENLARGING);
+        let (picture, mut sift) = (picture.equalised(), SPARE_SIFT.take().unwrap_or_else(|| Sift::new(SIFT)));
         let features = sift.extract(&picture, mask.as_ref());
-        let scale = (AREA / working.values().len() as f32).sqrt();
-        Self { sift, features, picture, photo_from_working, scale, outline }
+        let scale = (AREA / picture.values().len() as f32).sqrt();
+        Self { sift, features, picture, photo_from_working, scale, outline: outline(photo, region) }
     }
 
     pub fn descriptors(&self) -> &[Descriptor] {
@@ -156,19 +149,39 @@ impl Drop for Describer {
     }
 }
 
-/// The box around `region`, resized to about `area` pixels, and the transform from it back to the photo.
-pub(super) fn working_picture(picture: &Gray, region: &Region, area: f32) -> (Gray, Homography) {
-    let bounds = region.bounds(picture.width(), picture.height());
-    let [x, y, width, height] = <[f32; 4]>::from(bounds).map(|value| value as usize);
-    if width == 0 || height == 0 {
-        return (Gray::new(1, 1), Homography::IDENTITY);
+/// The box around a region, at the size that features are found at.
+pub(super) struct WorkingPicture {
+    pub picture: Gray,
+    /// Zero outside the region, where that is not a box.
+    pub mask: Option<Gray>,
+    pub photo_from_working: Homography,
+}
+
+impl WorkingPicture {
+    pub fn new(photo: &Gray, region: &Region, max_enlarging: f32) -> Self {
+        let bounds = region.bounds(photo.width(), photo.height());
+        let [x, y, width, height] = <[f32; 4]>::from(bounds).map(|value| value as usize);
+        if width == 0 || height == 0 {
+            return Self { picture: Gray::new(1, 1), mask: None, photo_from_working: Homography::IDENTITY };
+        }
+        let scale = (AREA / bounds.area()).sqrt().min(max_enlarging);
+        let [across, down] = [width, height].map(|side| ((side as f32 * scale).round() as usize).max(1));
+        let picture = match region {
+            Region::Whole => photo.resized(across, down),
+            _ => photo.crop(x, y, width, height).resized(across, down),
+        };
+        let crop_from_working = Homography::resizing(width as f64 / across as f64, height as f64 / down as f64);
+        let photo_from_working = Homography::translation(x as f64, y as f64) * crop_from_working;
+        let mask = matches!(region, Region::Polygon(_)).then(|| {
+            let outline = outline(photo, region);
+            let inside = |x, y| outline.contains(photo_from_working.apply([x as f32, y as f32]));
+            Gray::from_fn(across, down, |x, y| if inside(x, y) { u8::MAX } else { 0 })
+        });
+        Self { picture, mask, photo_from_working }
     }
-    let scale = (area / bounds.area()).sqrt().min(MAX_ENLARGING);
-    let [across, down] = [width, height].map(|side| ((side as f32 * scale).round() as usize).max(1));
-    let working = match region {
-        Region::Whole => picture.resized(across, down),
-        _ => picture.crop(x, y, width, height).resized(across, down),
-    };
-    let crop_from_working = Homography::resizing(width as f64 / across as f64, height as f64 / down as f64);
-    (working, Homography::translation(x as f64, y as f64) * crop_from_working)
+}
+
+/// A region's outline, with pixel centres at whole numbers.
+fn outline(photo: &Gray, region: &Region) -> Polygon {
+    region.outline(photo.width(), photo.height()).transformed(&Homography::translation(-0.5, -0.5))
 }

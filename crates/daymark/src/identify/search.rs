@@ -97,7 +97,9 @@ impl<'a> Inquiry<'a> {
         let mut turns = [0.0, 90.0, 180.0, 270.0].map(|quarter| best_votes(quarter + lean.unwrap_or(0.0)));
         turns.sort_by(|a, b| b.0.total_cmp(&a.0));
         let stands_out = turns[0].0 > TURN_LEAD * turns[2].0;
-        let Some(turn) = (if stands_out { Some(turns[0].1) } else { lean }).filter(|&turn| turn != 0.0) else { return Ok(()) };
+        let Some(turn) = (if stands_out { Some(turns[0].1) } else { lean }).filter(|&turn| turn != 0.0) else {
+            return Ok(());
+        };
         let query = Query::of(describer.turned(turn, usize::MAX));
         let mut shortlist = electorate.vote(&Ballot::new(&query.scene, usize::MAX), SHORT_SHORTLIST);
         shortlist.iter_mut().for_each(|tally| tally.doubt += TURNED_DOUBT);
@@ -107,7 +109,8 @@ impl<'a> Inquiry<'a> {
     /// Verifies every view of `landmarks`.
     pub fn compare(&mut self, query: &Query, landmarks: &[&Landmark]) -> Result<()> {
         let views = landmarks.iter().flat_map(|&landmark| landmark.views.iter().map(move |view| (landmark, view)));
-        let suspects: Vec<_> = views.map(|(landmark, view)| Suspect { landmark, view, doubt: 0.0, distance_m: None }).collect();
+        let suspects: Vec<_> =
+            views.map(|(landmark, view)| Suspect { landmark, view, doubt: 0.0, distance_m: None }).collect();
         self.views += suspects.len();
         self.verify(query, Search::Everywhere, &suspects)
     }
@@ -120,7 +123,12 @@ impl<'a> Inquiry<'a> {
                 let doubt = doubt + VOTE_DOUBT * (1.0 - votes / shortlist[0].votes.max(f32::MIN_POSITIVE));
                 let landmark = landmarks.iter().find(|landmark| landmark.id == entry.landmark)?;
                 let view = landmark.views.iter().find(|view| view.id == entry.view)?;
-                Some(Suspect { landmark, view, doubt, distance_m: cue.fix.and_then(|fix| entry.site.distance_m(fix.position)) })
+                Some(Suspect {
+                    landmark,
+                    view,
+                    doubt,
+                    distance_m: cue.fix.and_then(|fix| entry.site.distance_m(fix.position)),
+                })
             };
             self.verify(query, cue.search(), &batch.iter().filter_map(suspect).collect::<Vec<_>>())?;
             if self.findings.best_score() >= DECISIVE.max(self.min_score) {
@@ -132,7 +140,8 @@ impl<'a> Inquiry<'a> {
 
     fn verify(&mut self, query: &Query, search: Search, suspects: &[Suspect]) -> Result<()> {
         let scenes = self.identifier.scenes(&suspects.iter().map(|suspect| suspect.view).collect::<Vec<_>>())?;
-        let rivals: Vec<_> = suspects.iter().zip(&scenes).map(|(suspect, scene)| (suspect.landmark.id, &**scene)).collect();
+        let rivals: Vec<_> =
+            suspects.iter().zip(&scenes).map(|(suspect, scene)| (suspect.landmark.id, &**scene)).collect();
         let findings = suspects.iter().zip(query.verify_rivals(&rivals)).map(|(suspect, verified)| {
             let log_odds = log_odds(verified.as_ref().map_or(0.0, |it| it.evidence), suspect.doubt, self.views);
             let candidate = Candidate::new(suspect.landmark, suspect.view, log_odds, verified);

@@ -84,7 +84,8 @@ struct Pose {
 pub(super) fn verify(links: &[Link], scene: &Scene, query: &Scene) -> Option<Verification> {
     let (mut explained, mut poses) = (vec![false; links.len()], Vec::new());
     let (in_scene_margin, in_query_margin) = (margin_of(scene), margin_of(query));
-    let central: Vec<bool> = links.iter().map(|link| !(in_scene_margin(link.pair[0]) && in_query_margin(link.pair[1]))).collect();
+    let central: Vec<bool> =
+        links.iter().map(|link| !(in_scene_margin(link.pair[0]) && in_query_margin(link.pair[1]))).collect();
     let mut seeds: Vec<(f32, usize)> = supports(links, SEEDS).zip(0..).collect();
     seeds.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut seeds = seeds.into_iter().map(|(_, seed)| seed);
@@ -109,7 +110,8 @@ impl Link {
     fn agrees_with(&self, other: &Self) -> bool {
         let ([[x, y], [u, v]], [[other_x, other_y], [other_u, other_v]]) = (self.pair, other.pair);
         let (across, down) = ((other_x - x) * self.scale, (other_y - y) * self.scale);
-        let (reach, miss) = (across * across + down * down, (other_u - u - across).powi(2) + (other_v - v - down).powi(2));
+        let (reach, miss) =
+            (across * across + down * down, (other_u - u - across).powi(2) + (other_v - v - down).powi(2));
         (reach < NEIGHBOURHOOD.powi(2))
             & (miss < SEED_SLACK.0.powi(2) + SEED_SLACK.1.powi(2) * reach)
             & is_near(other.scale, self.scale, SCALE_SLACK)
@@ -135,7 +137,8 @@ pub(super) fn supports(links: &[Link], seeds: usize) -> impl Iterator<Item = f32
     // Whole numbers can be summed in any order, and so in vectors.
     let weights: Vec<u32> = links.iter().map(|link| (65_536.0 * link.weight) as u32).collect();
     links.iter().take(seeds).map(move |seed| {
-        let agreeing = links.iter().zip(&weights).map(|(link, &weight)| if seed.agrees_with(link) { weight } else { 0 });
+        let agreeing =
+            links.iter().zip(&weights).map(|(link, &weight)| if seed.agrees_with(link) { weight } else { 0 });
         agreeing.sum::<u32>() as f32 / 65_536.0
     })
 }
@@ -143,7 +146,8 @@ pub(super) fn supports(links: &[Link], seeds: usize) -> impl Iterator<Item = f32
 fn grow(links: &[Link], seed: &Link, neighbours: &[usize], central: &[bool]) -> Option<Pose> {
     let pairs = |chosen: &[usize]| chosen.iter().map(|&n| links[n].pair).collect::<Vec<_>>();
     let local = Fitter::new(&pairs(neighbours), FIT).search()?.second_from_first;
-    let alike: Vec<usize> = (0..links.len()).filter(|&n| is_near(links[n].scale, seed.scale, GROWING_SCALE_SLACK)).collect();
+    let alike: Vec<usize> =
+        (0..links.len()).filter(|&n| is_near(links[n].scale, seed.scale, GROWING_SCALE_SLACK)).collect();
     let fit = Fitter::new(&pairs(&alike), FitOptions { motion: Motion::Homography, ..FIT }).refine(&local)?;
     let query_from_scene = fit.second_from_first;
     let agrees = |&n: &usize| links[n].miss(&query_from_scene).is_some();
@@ -151,7 +155,8 @@ fn grow(links: &[Link], seed: &Link, neighbours: &[usize], central: &[bool]) -> 
     let near: Vec<usize> = (0..links.len()).filter(agrees).collect();
     let spread = spread(links, &inliers, 0).max(spread(links, &inliers, 1));
     let whole = coverage(links, &inliers) + coverage(links, &near);
-    let centre = |chosen: &[usize]| coverage(links, &chosen.iter().copied().filter(|&n| central[n]).collect::<Vec<_>>());
+    let centre =
+        |chosen: &[usize]| coverage(links, &chosen.iter().copied().filter(|&n| central[n]).collect::<Vec<_>>());
     let evidence = whole.min(MARGIN_BONUS * (centre(&inliers) + centre(&near))) * (spread / FULL_SPREAD).min(1.0);
     (inliers.len() >= 3).then_some(Pose { query_from_scene, inliers, evidence })
 }

@@ -7,6 +7,7 @@ use daymark_vision::{Code, Descriptor, DescriptorSet, PrincipalAxes, Projection,
 use nalgebra::DMatrix;
 use rayon::prelude::*;
 
+use super::Voter;
 use super::scene::Describer;
 use crate::{Error, Photo, Region, Result};
 
@@ -21,6 +22,9 @@ const WHITENING: f32 = 0.4;
 /// Codes that stand for everything that is not the landmark. More steady the weight of a match, and cost time.
 const ORDINARY_CODES: usize = 4096;
 
+/// Plain SIFT descriptors that stand for the same in i-SIFT's Parzen windows.
+const PLAIN_DESCRIPTORS: usize = 2048;
+
 /// One descriptor in this many is trained on.
 const SAMPLING: usize = 4;
 
@@ -32,6 +36,15 @@ struct Stored {
     axes: [[f32; 128]; CODE_BYTES],
     centres: [[[u8; CODE_BYTES / 2]; 256]; 2],
     ordinary: [Code; ORDINARY_CODES],
+    plain: [Descriptor; PLAIN_DESCRIPTORS],
+}
+
+fn stored() -> &'static Stored {
+    #[repr(C, align(4))]
+    struct Aligned([u8; size_of::<Stored>()]);
+
+    static FILE: Aligned = Aligned(*include_bytes!("../../data/identify.bin"));
+    bytemuck::from_bytes(&FILE.0)
 }
 
 pub(super) struct Vocabulary {
@@ -44,8 +57,7 @@ pub(super) struct Vocabulary {
 impl Vocabulary {
     pub fn embedded() -> &'static Self {
         static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| {
-            let stored = bytemuck::pod_collect_to_vec::<u8, Stored>(include_bytes!("../../data/identify.bin"));
-            let Stored { mean, axes, centres, ordinary } = &stored[0];
+            let Stored { mean, axes, centres, ordinary, .. } = stored();
             Vocabulary {
                 projection: Projection::new(mean, axes),
                 quantiser: Quantiser::new(centres),
@@ -53,6 +65,10 @@ impl Vocabulary {
             }
         });
         &VOCABULARY
+    }
+
+    pub fn plain_descriptors() -> &'static [Descriptor] {
+        &stored().plain
     }
 
     pub fn encode(&self, descriptors: &[Descriptor]) -> Vec<Code> {
@@ -63,18 +79,22 @@ impl Vocabulary {
 /// Learns the vocabulary that `identify` embeds, from some hundreds of ordinary street photos.
 #[doc(hidden)]
 pub fn train_identify_vocabulary(photos: &[Photo]) -> Result<Vec<u8>> {
-    let sample = |photo: &Photo| -> Result<Vec<Descriptor>> {
-        Ok(Describer::new(&photo.decode_gray()?, &Region::Whole).descriptors().iter().step_by(SAMPLING).copied().collect())
+    let sample = |photo: &Photo| -> Result<[Vec<Descriptor>; 2]> {
+        let picture = photo.decode_gray()?;
+        let (describer, plain) = (Describer::new(&picture, &Region::Whole), Voter::features(&picture));
+        Ok([describer.descriptors(), &plain.descriptors].map(|all| all.iter().step_by(SAMPLING).copied().collect()))
     };
-    let descriptors = photos.par_iter().map(sample).collect::<Result<Vec<_>>>()?.concat();
+    let samples = photos.par_iter().map(sample).collect::<Result<Vec<_>>>()?;
+    let [descriptors, plain] = [0, 1].map(|kind| samples.iter().flat_map(|it| &it[kind]).copied().collect::<Vec<_>>());
     let principal = PrincipalAxes::of(&descriptors);
     let mut random = fastrand::Rng::with_seed(1);
     let (mean, axes) = (principal.mean, balanced_axes(&principal, &mut random));
     let codes = Projection::new(&mean, &axes).to_bytes(&descriptors, CODE_LENGTH);
     let too_few = || Error::Invalid(format!("{} photos have too few features for a vocabulary", photos.len()));
     let ordinary = random.choose_multiple(codes.iter().copied(), ORDINARY_CODES).try_into().map_err(|_| too_few())?;
+    let plain = random.choose_multiple(plain, PLAIN_DESCRIPTORS).try_into().map_err(|_| too_few())?;
     let centres = Quantiser::train(&codes).ok_or_else(too_few)?;
-    Ok(bytemuck::bytes_of(&Stored { mean, axes, centres, ordinary }).to_vec())
+    Ok(bytemuck::bytes_of(&Stored { mean, axes, centres, ordinary, plain }).to_vec())
 }
 
 /// The leading axes, partly whitened and dealt alternately to a code's two halves. Each half is then turned at random,

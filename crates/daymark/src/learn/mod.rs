@@ -11,8 +11,8 @@ use serde::Serialize;
 
 pub use self::lesson::{Lesson, Lessons, PhotoSource};
 use crate::catalog::{Added, Addition, NewView, sha256};
-use crate::search::MODEL_PART;
 use crate::identify;
+use crate::search::MODEL_PART;
 use crate::{
     Catalog, Error, Landmark, Model, Part, Photo, Position, Rating, Region, Result, View, for_each_ordered_within, rate,
 };

@@ -63,7 +63,8 @@ impl InvertedLists {
     pub fn postings(&self) -> impl Iterator<Item = Posting> + Clone + '_ {
         let posting = |number, at: usize| Posting {
             word: Word { number, signature: self.signatures[at] },
-            owner: self.owners[at][0], place: self.owners[at][1],
+            owner: self.owners[at][0],
+            place: self.owners[at][1],
         };
         (0..=u16::MAX).flat_map(move |number| self.list(number).map(move |at| posting(number, at)))
     }
@@ -113,7 +114,13 @@ impl InvertedLists {
 }
 
 #[simd]
-fn scan<S: Simd>(_: S, lists: &InvertedLists, probes: &[Word], max_bits: u32, mut found: impl FnMut(usize, [u16; 2], u32)) {
+fn scan<S: Simd>(
+    _: S,
+    lists: &InvertedLists,
+    probes: &[Word],
+    max_bits: u32,
+    mut found: impl FnMut(usize, [u16; 2], u32),
+) {
     // Looking every list up first, and noting near postings without a branch, lets the cache misses overlap.
     let mut ranges = Vec::with_capacity(probes.len());
     for (index, probe) in probes.iter().enumerate() {
@@ -158,8 +165,9 @@ mod tests {
         lists.search(&probes, 30, |probe, owner, bits| found.push((probe, owner, bits)));
         for (index, probe) in probes.iter().enumerate() {
             let same = postings.iter().filter(|posting| posting.word.number == probe.number);
-            let hits =
-                same.map(|posting| (index, [posting.owner, posting.place], (posting.word.signature ^ probe.signature).count_ones()));
+            let hits = same.map(|posting| {
+                (index, [posting.owner, posting.place], (posting.word.signature ^ probe.signature).count_ones())
+            });
             expected.extend(hits.filter(|hit| hit.2 <= 30));
         }
         assert!(found == expected && found.len() > 1000);

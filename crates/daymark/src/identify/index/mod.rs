@@ -110,7 +110,7 @@ impl Index {
     }
 
     fn step(&self, root: &Root, bytes: &[u8], revision: i64) -> Result<(), Failure> {
-        let mut edit = if bytes.is_empty() { self.store.clearing()? } else { Edit::default() };
+        let mut edit = if root.revision == 0 { self.store.clearing()? } else { Edit::default() };
         let mut next = root.clone();
         next.step(&self.store, &mut edit, revision)?;
         self.commit(bytes, &next, edit);

@@ -82,7 +82,8 @@ impl Shard {
                 let dies = |(entry, owner): &(Entry, u16)| {
                     landmarks.binary_search(&entry.landmark).is_ok() && listed.is_live(*owner)
                 };
-                let (entries, owners): (Vec<_>, Vec<_>) = listed.entries(store)?.into_iter().zip(0..).filter(dies).unzip();
+                let (entries, owners): (Vec<_>, Vec<_>) =
+                    listed.entries(store)?.into_iter().zip(0..).filter(dies).unzip();
                 buried.extend(entries);
                 listed.dead.extend(owners);
                 listed.dead.sort_unstable();
@@ -130,12 +131,16 @@ fn merge(segments: &[(Segment, Listed)], added: &[&Indexed]) -> Segment {
     let kept = segments.iter().zip(&owners).flat_map(|((segment, _), owners)| {
         segment.lists.postings().filter_map(|old| Some(Posting { owner: owners[usize::from(old.owner)]?, ..old }))
     });
-    let new = added.iter().zip(0..).flat_map(|(indexed, owner)| indexed.postings.iter().map(move |&new| Posting { owner, ..new }));
+    let new = added
+        .iter()
+        .zip(0..)
+        .flat_map(|(indexed, owner)| indexed.postings.iter().map(move |&new| Posting { owner, ..new }));
     Segment { lists: InvertedLists::new(new.chain(kept)), entries }
 }
 
 fn write(segment: &Segment, edit: &mut Edit) -> Listed {
-    let widen = |[least, greatest]: [LandmarkId; 2], entry: &Entry| [least.min(entry.landmark), greatest.max(entry.landmark)];
+    let widen =
+        |[least, greatest]: [LandmarkId; 2], entry: &Entry| [least.min(entry.landmark), greatest.max(entry.landmark)];
     let landmarks = segment.entries.iter().fold([LandmarkId::MAX, LandmarkId::MIN], widen);
     let id = std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), landmarks);
     let listed = Listed { id, views: segment.entries.len(), landmarks, dead: Vec::new() };

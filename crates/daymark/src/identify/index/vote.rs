@@ -139,11 +139,8 @@ impl Electorate {
             segment.lists.search(&ballot.probes, MAX_BITS, |probe, [owner, place], bits| {
                 let (feature, vote, owner) = ((probe / PROBES) as u16, votes[bits as usize], usize::from(owner));
                 match hits.get_mut(latest[owner]) {
-                    Some(hit) if hit.feature == feature => {
-                        if vote > hit.vote {
-                            (hit.vote, hit.place) = (vote, place);
-                        }
-                    }
+                    Some(hit) if hit.feature == feature && hit.vote >= vote => {}
+                    Some(hit) if hit.feature == feature => (hit.vote, hit.place) = (vote, place),
                     _ if doubts[owner].is_some() => {
                         latest[owner] = hits.len();
                         hits.push(Hit { feature, place, seat: (first_seat + owner) as u32, vote });
@@ -175,7 +172,8 @@ fn recount(tallies: &mut [Tally], hits: &[Hit], ballot: &Ballot) {
     }
     for (tally, mut links) in tallies.iter_mut().zip(links) {
         links.sort_unstable_by_key(|link| !link.weight.to_bits());
-        let agreeing = supports(&links, SEEDS).zip(&links).map(|(support, seed)| support - seed.weight).fold(0.0, f32::max);
+        let agreeing =
+            supports(&links, SEEDS).zip(&links).map(|(support, seed)| support - seed.weight).fold(0.0, f32::max);
         tally.votes = UNAGREED_SHARE * tally.votes + agreeing * discount(tally.doubt);
     }
 }
