@@ -10,8 +10,7 @@ fn main() -> Result<()> {
     let [catalog, photos, total] = std::env::args().skip(1).collect::<Vec<_>>().try_into().map_err(|_| usage())?;
     let (catalog, total) = (Catalog::open(catalog)?, total.parse().map_err(|_| usage())?);
     let scene = |path: Result<_>| Ok(Scene::new(&Photo::open(path?)?.decode_gray()?, &Region::Whole));
-    let scenes: Vec<Scene> =
-        daymark::photo_paths(&[photos.into()]).into_par_iter().map(scene).collect::<Result<_>>()?;
+    let scenes: Vec<Scene> = daymark::photo_paths(&[photos]).into_par_iter().map(scene).collect::<Result<_>>()?;
     daymark::add_distractors(&catalog, &scenes, catalog.count()?..total)?;
     Identifier::new(catalog).map(drop)
 }

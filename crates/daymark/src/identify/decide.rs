@@ -13,30 +13,44 @@ const EVEN_EVIDENCE: f32 = 9.0;
 /// ...and how much more each tenfold of views asks for, since the best of more chance matches is better.
 const EVIDENCE_A_DECADE: f32 = 1.7;
 
+/// The evidence that chance gives the typical rival, in a varied city.
+const USUAL_TYPICAL: f32 = 6.5;
+
+/// Among look-alike houses the typical rival has more, and each unit of that asks for this much more of the best...
+const OVER_TYPICAL: f32 = 4.5;
+
+/// ...up to this much, which only two photos of one thing, or of copies of it, reach.
+pub(super) const BEYOND_CHANCE: f32 = 45.0;
+
 /// The log odds gained each time the evidence grows by a factor of e.
 const STEEPNESS: f32 = 7.0;
 
 /// From this score up, a landmark that is not identified is worth another photo.
 const WEAK_SCORE: f32 = 0.2;
 
-/// A rival with about this much less evidence than the best, or more, makes the answer uncertain...
+/// A rival with about this much less evidence than the best, or more, makes the answer uncertain.
 const TIE: f32 = 2.0;
 
-/// ...unless the two lie within this many metres, when the photo shows both.
+/// Landmarks within this many metres of each other are no rivals: one photo may well show both.
 const SAME_PLACE_M: f64 = 50.0;
 
 /// A view that a photo was compared with.
 pub(super) struct Finding {
     pub landmark: Landmark,
     pub search: Search,
-    pub log_odds: f32,
+    /// What findings are ordered by.
+    pub strength: f32,
     pub candidate: Candidate,
 }
 
-/// The log odds that a photo shows a view, from its evidence, its doubt and the number of views that were searched.
-pub(super) fn log_odds(evidence: f32, doubt: f32, views: usize) -> f32 {
-    let even = EVEN_EVIDENCE + EVIDENCE_A_DECADE * (views.max(1) as f32).log10();
-    STEEPNESS * (((evidence + EVIDENCE_FLOOR) / (even + EVIDENCE_FLOOR)).ln() - doubt)
+/// The evidence that makes a landmark as likely as not, when it is the best of this many views.
+fn even_evidence(views: usize) -> f32 {
+    EVEN_EVIDENCE + EVIDENCE_A_DECADE * (views.max(1) as f32).log10()
+}
+
+/// Evidence on the scale of log odds, less its doubt. Only the difference between two strengths means anything.
+pub(super) fn strength(evidence: f32, doubt: f32) -> f32 {
+    STEEPNESS * ((evidence + EVIDENCE_FLOOR).ln() - doubt)
 }
 
 fn chance(log_odds: f32) -> f32 {
@@ -46,15 +60,16 @@ fn chance(log_odds: f32) -> f32 {
 impl Verification {
     /// From 0 to 1: about the chance that the photo shows the scene, if it is the best of `among` that were searched.
     pub fn score(&self, among: usize) -> f32 {
-        chance(log_odds(self.evidence, 0.0, among))
+        chance(strength(self.evidence, 0.0) - strength(even_evidence(among), 0.0))
     }
 }
 
 impl Candidate {
-    pub(super) fn new(landmark: &Landmark, view: &View, log_odds: f32, verified: Option<Verification>) -> Self {
+    /// A candidate that is not scored yet.
+    pub(super) fn new(landmark: &Landmark, view: &View, verified: Option<Verification>) -> Self {
         Self {
             landmark: landmark.name.clone(),
-            score: chance(log_odds),
+            score: 0.0,
             view: view.number,
             evidence: verified.as_ref().map_or(0.0, |verified| verified.evidence),
             inliers: verified.as_ref().map_or(0, |verified| verified.inliers.len()),
@@ -69,12 +84,32 @@ impl Candidate {
 #[derive(Default)]
 pub(super) struct Findings(Vec<Finding>);
 
+impl Finding {
+    fn is_beside(&self, other: &Self) -> bool {
+        self.landmark.place().zip(other.landmark.place()).is_some_and(|(a, b)| a.distance_m(&b) <= SAME_PLACE_M)
+    }
+}
+
 impl Findings {
     pub fn extend(&mut self, findings: impl IntoIterator<Item = Finding>) {
         self.0.extend(findings);
-        self.0.sort_by(|a, b| b.log_odds.total_cmp(&a.log_odds));
+        self.0.sort_by(|a, b| b.strength.total_cmp(&a.strength));
         let mut seen = std::collections::HashSet::new();
         self.0.retain(|finding| seen.insert(finding.landmark.id));
+    }
+
+    /// Scores each finding against what chance gives: the best of `views`, or of rivals with `typical` evidence.
+    pub fn score(&mut self, views: usize, typical: f32) {
+        let even = even_evidence(views) + OVER_TYPICAL * (typical - USUAL_TYPICAL).max(0.0);
+        let even = strength(even.min(BEYOND_CHANCE), 0.0);
+        self.0.iter_mut().for_each(|finding| finding.candidate.score = chance(finding.strength - even));
+    }
+
+    /// The median evidence of the best's rivals.
+    pub fn typical_evidence(&self) -> f32 {
+        let mut evidence: Vec<f32> = self.rivals().map(|rival| rival.candidate.evidence).collect();
+        evidence.sort_by(f32::total_cmp);
+        evidence.get(evidence.len() / 2).copied().unwrap_or(0.0)
     }
 
     pub fn best_score(&self) -> f32 {
@@ -85,13 +120,16 @@ impl Findings {
         self.0.into_iter().map(|finding| finding.candidate).collect()
     }
 
+    fn rivals(&self) -> impl Iterator<Item = &Finding> {
+        self.0.iter().skip(1).filter(|other| !other.is_beside(&self.0[0]))
+    }
+
     fn is_tied(&self) -> bool {
-        let [best, rivals @ ..] = &self.0[..] else { return false };
-        let is_beside = |rival: &Finding| {
-            best.landmark.place().zip(rival.landmark.place()).is_some_and(|(a, b)| a.distance_m(&b) <= SAME_PLACE_M)
+        let ties = |(best, rival): (&Finding, &Finding)| {
+            best.strength - rival.strength
+                < strength(best.candidate.evidence + TIE, 0.0) - strength(best.candidate.evidence, 0.0)
         };
-        let margin = STEEPNESS * (TIE / (best.candidate.evidence + EVIDENCE_FLOOR)).ln_1p();
-        rivals.iter().any(|rival| best.log_odds - rival.log_odds < margin && !is_beside(rival))
+        self.0.first().zip(self.rivals().next()).is_some_and(ties)
     }
 
     /// Names the best landmark if it reaches `min_score` and has no equal. `flaws` are asked for only otherwise.

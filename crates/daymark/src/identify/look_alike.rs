@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::cue::Cue;
+use super::decide::BEYOND_CHANCE;
 use super::index::Ballot;
 use super::{Identifier, Query};
 use crate::{Fix, Landmark, Result};
@@ -15,9 +16,6 @@ const VOTERS: usize = 150;
 
 /// Views of the best votes that are kept. Some are the landmark's own.
 const SHORTLIST: usize = 6;
-
-/// The evidence from which two photos surely show one thing, or copies of it.
-const SAME_THING: f32 = 30.0;
 
 /// Landmarks that are read at a time.
 const AT_ONCE: usize = 256;
@@ -62,7 +60,8 @@ impl Identifier {
         let Some(other) = self.catalog.landmarks_by_id(&[best.entry.landmark])?.pop() else { return Ok(None) };
         let views: Vec<_> = other.views.iter().filter(|view| view.id == best.entry.view).collect();
         let query = Query::of((*scene).clone());
-        let matches = |scene: &std::sync::Arc<_>| query.verify(scene).is_some_and(|found| found.evidence >= SAME_THING);
+        let matches =
+            |scene: &std::sync::Arc<_>| query.verify(scene).is_some_and(|found| found.evidence >= BEYOND_CHANCE);
         Ok(self
             .scenes(&views)?
             .iter()

@@ -4,6 +4,7 @@ mod cache;
 mod cue;
 mod decide;
 mod distractors;
+mod evidence;
 mod flaws;
 mod index;
 mod lean;

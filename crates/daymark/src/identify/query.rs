@@ -2,8 +2,9 @@
 
 use daymark_vision::{DescriptorSet, Match};
 
+use super::evidence::occupied_share;
 use super::scene::{Scene, Spot};
-use super::verify::{Link, Verification, occupied_share, verify};
+use super::verify::{Link, Verification, verify};
 use super::vocabulary::Vocabulary;
 use crate::{Gray, LandmarkId, Point, Region};
 

@@ -2,7 +2,7 @@
 
 use super::Identifier;
 use super::cue::Cue;
-use super::decide::{Finding, Findings, log_odds};
+use super::decide::{Finding, Findings, strength};
 use super::index::{Ballot, Electorate, Tally};
 use super::lean::lean;
 use super::query::Query;
@@ -111,8 +111,9 @@ impl<'a> Inquiry<'a> {
         let views = landmarks.iter().flat_map(|&landmark| landmark.views.iter().map(move |view| (landmark, view)));
         let suspects: Vec<_> =
             views.map(|(landmark, view)| Suspect { landmark, view, doubt: 0.0, distance_m: None }).collect();
-        self.views += suspects.len();
-        self.verify(query, Search::Everywhere, &suspects)
+        self.verify(query, Search::Everywhere, &suspects)?;
+        self.findings.score(suspects.len(), 0.0);
+        Ok(())
     }
 
     fn verify_shortlist(&mut self, query: &Query, cue: Cue, shortlist: &[Tally]) -> Result<()> {
@@ -131,6 +132,7 @@ impl<'a> Inquiry<'a> {
                 })
             };
             self.verify(query, cue.search(), &batch.iter().filter_map(suspect).collect::<Vec<_>>())?;
+            self.findings.score(self.views, self.findings.typical_evidence());
             if self.findings.best_score() >= DECISIVE.max(self.min_score) {
                 break;
             }
@@ -143,10 +145,10 @@ impl<'a> Inquiry<'a> {
         let rivals: Vec<_> =
             suspects.iter().zip(&scenes).map(|(suspect, scene)| (suspect.landmark.id, &**scene)).collect();
         let findings = suspects.iter().zip(query.verify_rivals(&rivals)).map(|(suspect, verified)| {
-            let log_odds = log_odds(verified.as_ref().map_or(0.0, |it| it.evidence), suspect.doubt, self.views);
-            let candidate = Candidate::new(suspect.landmark, suspect.view, log_odds, verified);
+            let strength = strength(verified.as_ref().map_or(0.0, |it| it.evidence), suspect.doubt);
+            let candidate = Candidate::new(suspect.landmark, suspect.view, verified);
             let candidate = Candidate { distance_m: suspect.distance_m, ..candidate };
-            Finding { landmark: suspect.landmark.clone(), search, log_odds, candidate }
+            Finding { landmark: suspect.landmark.clone(), search, strength, candidate }
         });
         self.findings.extend(findings);
         Ok(())

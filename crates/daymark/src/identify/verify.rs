@@ -1,11 +1,11 @@
 //! Whether the matches between two photos agree on one pose.
 //!
 //! Features are upright, so one match gives a shift and a scale. The matches that most of their neighbours agree with
-//! seed an affine fit, which grows into a homography. The evidence for it is the weight of its matches, summed so that
-//! a crowd in one place counts for little: a row of windows or a logo is not a building.
+//! seed an affine fit, which grows into a homography.
 
 use daymark_vision::{FitOptions, Fitter, Motion, Pair};
 
+use super::evidence::{central_links, evidence};
 use super::outline::seen_within;
 use super::scene::Scene;
 use crate::{Homography, Point, Polygon};
@@ -36,18 +36,6 @@ const ON_PLANE: f32 = 6.0;
 
 /// One within this distance lies before or behind it, as balconies and wings do, and counts half.
 const NEAR_PLANE: f32 = 18.0;
-
-/// The side of the squares in which the weight of matches saturates.
-const SQUARE: f32 = 40.0;
-
-/// Matches that deviate less than this across their narrowest direction, in both photos, count for less in proportion.
-const FULL_SPREAD: f32 = 15.0;
-
-/// The share of a photo's height, at its top and at its bottom, where watermarks, timestamps and bonnets are.
-const MARGIN: f32 = 0.14;
-
-/// Matches from margin to margin raise the evidence of the others by this factor at most.
-const MARGIN_BONUS: f32 = 1.5;
 
 const FIT: FitOptions =
     FitOptions { motion: Motion::Affine, tolerance: ON_PLANE, max_trials: 20, max_squeeze: 3.0, max_scaling: 12.0 };
@@ -83,9 +71,7 @@ struct Pose {
 /// The best pose that `links`, most distinct first, agree on.
 pub(super) fn verify(links: &[Link], scene: &Scene, query: &Scene) -> Option<Verification> {
     let (mut explained, mut poses) = (vec![false; links.len()], Vec::new());
-    let (in_scene_margin, in_query_margin) = (margin_of(scene), margin_of(query));
-    let central: Vec<bool> =
-        links.iter().map(|link| !(in_scene_margin(link.pair[0]) && in_query_margin(link.pair[1]))).collect();
+    let central = central_links(links, scene, query);
     let mut seeds: Vec<(f32, usize)> = supports(links, SEEDS).zip(0..).collect();
     seeds.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut seeds = seeds.into_iter().map(|(_, seed)| seed);
@@ -153,53 +139,6 @@ fn grow(links: &[Link], seed: &Link, neighbours: &[usize], central: &[bool]) -> 
     let agrees = |&n: &usize| links[n].miss(&query_from_scene).is_some();
     let inliers: Vec<usize> = fit.inliers.iter().map(|&n| alike[n]).filter(agrees).collect();
     let near: Vec<usize> = (0..links.len()).filter(agrees).collect();
-    let spread = spread(links, &inliers, 0).max(spread(links, &inliers, 1));
-    let whole = coverage(links, &inliers) + coverage(links, &near);
-    let centre =
-        |chosen: &[usize]| coverage(links, &chosen.iter().copied().filter(|&n| central[n]).collect::<Vec<_>>());
-    let evidence = whole.min(MARGIN_BONUS * (centre(&inliers) + centre(&near))) * (spread / FULL_SPREAD).min(1.0);
+    let evidence = evidence(links, &inliers, &near, central);
     (inliers.len() >= 3).then_some(Pose { query_from_scene, inliers, evidence })
-}
-
-/// The test of whether a point of `scene` lies in its top or bottom margin.
-fn margin_of(scene: &Scene) -> impl Fn(Point) -> bool {
-    let (bounds, photo_from_scene) = (scene.outline.bounds(), scene.photo_from_scene);
-    move |point| (photo_from_scene.apply(point)[1] - bounds.centre()[1]).abs() > (0.5 - MARGIN) * bounds.height
-}
-
-fn square(point: Point) -> [i32; 2] {
-    point.map(|at| (at / SQUARE + 1024.0) as i32)
-}
-
-/// The weight of the chosen links, with diminishing returns in each square, in the photo where that is less.
-fn coverage(links: &[Link], chosen: &[usize]) -> f32 {
-    let [first, second] = [0, 1].map(|side| {
-        let mut placed: Vec<_> = chosen.iter().map(|&n| (square(links[n].pair[side]), n)).collect();
-        placed.sort_unstable();
-        let weight = |together: &[(_, usize)]| together.iter().map(|&(_, n)| links[n].weight).sum::<f32>();
-        placed.chunk_by(|a, b| a.0 == b.0).map(|together| weight(together).ln_1p()).sum::<f32>()
-    });
-    first.min(second)
-}
-
-/// The standard deviation of the chosen links' points in one photo, across the direction in which it is least.
-fn spread(links: &[Link], chosen: &[usize], side: usize) -> f32 {
-    let mean = |of: &dyn Fn(Point) -> f32| {
-        chosen.iter().map(|&n| of(links[n].pair[side])).sum::<f32>() / chosen.len().max(1) as f32
-    };
-    let (u, v) = (mean(&|[x, _]| x), mean(&|[_, y]| y));
-    let (xx, yy) = (mean(&|[x, _]| (x - u).powi(2)), mean(&|[_, y]| (y - v).powi(2)));
-    let xy = mean(&|[x, y]| (x - u) * (y - v));
-    ((xx + yy) / 2.0 - ((xx - yy) / 2.0).hypot(xy)).max(0.0).sqrt()
-}
-
-/// Of the squares that hold any of a scene's features, the share that hold one of `features`.
-pub(super) fn occupied_share(scene: &Scene, features: &[usize]) -> f32 {
-    let occupied = |features: &mut dyn Iterator<Item = usize>| {
-        // Squares 64 apart share a bit, which only a very long panorama has.
-        let mut rows = [0_u64; 64];
-        features.map(|n| square(scene.spots[n].point)).for_each(|[x, y]| rows[y as usize % 64] |= 1 << (x % 64));
-        rows.iter().map(|row| row.count_ones()).sum::<u32>() as f32
-    };
-    occupied(&mut features.iter().copied()) / occupied(&mut (0..scene.spots.len()))
 }

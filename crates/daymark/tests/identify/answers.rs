@@ -1,4 +1,4 @@
-use daymark::samples::{Placement, place, sign};
+use daymark::samples::{Placement, place, sign, street};
 use daymark::{Advice, LookAlike, Query, Rect, Region, Search, Status};
 
 use super::*;
@@ -6,11 +6,24 @@ use super::*;
 #[test]
 fn known_buildings_are_named_and_others_are_not_among_one_or_many() {
     for count in [0, 1, 8] {
-        let identifier = Town::of(0..count).identifier();
+        let town = Town::of(0..count);
+        let identifier = town.identifier();
         for number in 0..12 {
             assert_eq!(name(&identifier, number), (number < count).then(|| number.to_string()), "{number} of {count}");
         }
     }
+}
+
+#[test]
+fn streets_of_the_same_windows_and_shops_are_seldom_taken_for_each_other() {
+    let town = Town::of([]);
+    (0..8).for_each(|number| town.learn(lesson(&number.to_string(), &street(number, 480, 360))));
+    let identifier = town.identifier();
+    let named =
+        |number| ask(&identifier, &photograph_again(&street(number, 480, 360), number).to_gray(), None).landmark;
+    assert!((4..8).all(|number| named(number) == Some(number.to_string())));
+    let wrong = (8..20).filter_map(named).count();
+    assert!(wrong <= 2, "{wrong} of 12");
 }
 
 #[test]
@@ -30,7 +43,8 @@ fn the_reply_outlines_the_region_and_carries_the_annotation() {
 
 #[test]
 fn dark_and_sideways_photos_are_identified() {
-    let (identifier, photo) = (Town::of(0..4).identifier(), visit(2));
+    let town = Town::of(0..4);
+    let (identifier, photo) = (town.identifier(), visit(2));
     let sideways = Gray::from_fn(photo.height(), photo.width(), |x, y| photo[(y, photo.height() - 1 - x)]);
     for picture in [photo.map(|gray| gray / 8), sideways] {
         assert_eq!(ask(&identifier, &picture, None).landmark.as_deref(), Some("2"));
@@ -39,7 +53,8 @@ fn dark_and_sideways_photos_are_identified() {
 
 #[test]
 fn a_poor_photo_gets_advice() {
-    let identifier = Town::of(0..2).identifier();
+    let town = Town::of(0..2);
+    let identifier = town.identifier();
     let blank = |width, height| Gray::from_fn(width, height, |_, _| 200);
     for (picture, advice) in [
         (visit(9).map(|gray| gray / 8), Advice::TooDark),

@@ -1,11 +1,11 @@
-//! `identify` on drawn streets.
+//! `identify` on drawn buildings.
 
 mod answers;
 mod index;
 mod positions;
 mod published;
 
-use daymark::samples::{photograph_again, street};
+use daymark::samples::photograph_again;
 use daymark::{
     Catalog, Details, Fix, Gray, Identification, Identifier, IdentifyOptions, Image, Lesson, Photo, PhotoSource,
     Position,
@@ -18,8 +18,16 @@ struct Town {
     folder: TempDir,
 }
 
+/// A facade of overlapping tiles, which shares nothing with any other.
 fn building(number: u64) -> Image {
-    street(number, 480, 360)
+    let (mut random, mut image) =
+        (fastrand::Rng::with_seed(number), Image::from_fn(480, 360, |_, _| [128, 128, 128, 255]));
+    for tile in 0..900 {
+        let [width, height] = [(); 2].map(|()| random.usize(5..12 + 20_000 / (200 + tile)));
+        let (x, y, shade) = (random.usize(..480 - width), random.usize(..360 - height), random.u8(..));
+        (y..y + height).for_each(|y| image.row_mut(y)[x..x + width].fill([shade, shade, shade, 255]));
+    }
+    image
 }
 
 fn visit(number: u64) -> Gray {

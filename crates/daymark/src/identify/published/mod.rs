@@ -120,8 +120,8 @@ impl Identifier {
         let mut findings = Findings::default();
         findings.extend(landmarks.into_iter().zip(&counts).map(|(landmark, &count)| {
             let (score, evidence) = (count as f32 / total, count as f32);
-            let candidate = Candidate { score, evidence, ..Candidate::new(&landmark, &landmark.views[0], 0.0, None) };
-            Finding { landmark, search: cue.search(), log_odds: (evidence / (total - evidence)).ln(), candidate }
+            let candidate = Candidate { score, evidence, ..Candidate::new(&landmark, &landmark.views[0], None) };
+            Finding { landmark, search: cue.search(), strength: evidence, candidate }
         }));
         let (status, advice) = if findings.best_score() <= LEAST_CONFIDENCE || entropy(&counts) >= MAX_ENTROPY {
             (Status::Unknown, Vec::new())
