@@ -1,12 +1,12 @@
 use std::path::PathBuf;
 
-use clap::Args;
-use daymark::{EvaluateOptions, Progress, Result};
+use clap::{Args, ValueEnum};
+use daymark::{Error, EvaluateOptions, Progress, Result, Task};
 use serde_json::{Map, Value};
 
 use super::Context;
 use super::find::parse_score;
-use super::method::{MethodArguments, parse_page_path};
+use super::method::{FingerprintArguments, MethodName, parse_page_path};
 
 /// Score find, identify or rank on labelled data
 #[derive(Args)]
@@ -26,15 +26,24 @@ pub struct Eval {
     #[arg(long)]
     round: Option<String>,
 
+    /// A method of the command that is tested: fingerprints, sift or sift-cosine, or for identify isift, sift or random
+    #[arg(long, default_value = "default")]
+    method: String,
+
     #[command(flatten)]
-    method: MethodArguments,
+    fingerprints: FingerprintArguments,
 }
 
 impl Eval {
     pub fn run(self, context: &mut Context) -> Result<()> {
         let output = &mut context.output;
+        let (name, identify_method) = match Task::of(&self.folder)? {
+            Task::Identify => (MethodName::Default, self.method.parse()?),
+            Task::Find | Task::Rank => (parse_method(&self.method)?, Default::default()),
+        };
         let options = EvaluateOptions {
-            method: self.method.method()?,
+            method: self.fingerprints.method(name)?,
+            identify_method,
             min_score: self.min_score,
             round: self.round,
             report: self.html.is_some(),
@@ -53,6 +62,12 @@ impl Eval {
             evaluation.figures.iter().map(|(name, value)| (name.to_string(), value.clone())).collect();
         output.result(&figures, evaluation.figures.iter().flat_map(|(name, value)| rows(name, value)))
     }
+}
+
+fn parse_method(name: &str) -> Result<MethodName> {
+    let advice = "use default, fingerprints, sift or sift-cosine";
+    MethodName::from_str(name, false)
+        .map_err(|_| Error::Invalid(format!("{name:?} is no method of find or rank: {advice}")))
 }
 
 fn rows(name: &str, value: &Value) -> Vec<Vec<String>> {

@@ -17,6 +17,10 @@ pub struct Explain {
     #[command(flatten)]
     subjects: SubjectArguments,
 
+    /// Show how `identify` and i-SIFT see the photos, instead of `find`
+    #[arg(long, requires = "photos", conflicts_with_all = ["model", "landmarks", "RegionArguments", "FingerprintArguments"])]
+    identify: bool,
+
     /// The page to write
     #[arg(long, value_name = "FILE.html", value_parser = parse_page_path, default_value = "explanation.html")]
     html: PathBuf,
@@ -28,7 +32,10 @@ pub struct Explain {
 impl Explain {
     pub fn run(self, context: &mut Context) -> Result<()> {
         context.output.start_waiting("Learning");
-        let mut explanation = Explanation::new(&self.subjects.subjects(context)?, &self.fingerprints.options())?;
+        let mut explanation = match self.identify {
+            true => Explanation::of_identify(context.open_catalog()?)?,
+            false => Explanation::of_find(&self.subjects.subjects(context)?, &self.fingerprints.options())?,
+        };
         let (paths, output) = (daymark::photo_paths(&self.photos), &mut context.output);
         output.start_progress(Some(paths.len() as u64), "photos");
         for path in paths {

@@ -87,3 +87,20 @@ fn eval_scores_rank() {
     assert_eq!(workspace.json("eval . --html report.html")[0]["mean_average_precision"], 0.5);
     assert_eq!(page(&workspace, "report.html").matches("<image").count(), 2);
 }
+
+#[test]
+fn eval_scores_identify_and_explain_shows_its_attention() {
+    let workspace = photos();
+    workspace.write("catalog.csv", format!("landmark,image\n{MARKUP},streets/shop.jpg\nplain,streets/empty.jpg\n"));
+    workspace.write("queries.csv", format!("image,accept\nstreets/crop.jpg,other;{MARKUP}\nstreets/empty.jpg,\n"));
+    let figures = &workspace.json("eval . --html report.html")[0];
+    assert_eq!(
+        ["top1", "answered_right", "answered_wrong"].map(|name| figures[name].as_f64().unwrap()),
+        [1.0, 1.0, 0.5]
+    );
+    assert!(page(&workspace, "report.html").contains("shows an unknown place"));
+
+    workspace.json("learn --from catalog.csv");
+    workspace.json("explain --identify streets/crop.jpg");
+    assert!(page(&workspace, "explanation.html").contains("i-SIFT answers: identified, &lt;b&gt;"));
+}

@@ -2,6 +2,7 @@
 
 mod curves;
 mod find;
+mod identify;
 mod rank;
 
 use std::path::Path;
@@ -9,7 +10,7 @@ use std::path::Path;
 use serde_json::{Map, Value};
 
 use crate::report::Page;
-use crate::{Error, Method, Result, Row, Table};
+use crate::{Error, IdentifyMethod, Method, Result, Row, Table};
 
 /// The pictures shown of each kind of error.
 const WORST: usize = 12;
@@ -20,6 +21,8 @@ const PICTURE_SIDE: usize = 280;
 pub enum Task {
     /// `models.csv` and `truth.csv`.
     Find,
+    /// `catalog.csv` and `queries.csv`.
+    Identify,
     /// `queries.csv` and `results.csv`.
     Rank,
 }
@@ -28,7 +31,7 @@ impl Task {
     /// Tells by the tables in `folder`.
     pub fn of(folder: &Path) -> Result<Self> {
         folder.read_dir().map_err(Error::io(folder))?;
-        let tables = [("truth.csv", Self::Find), ("results.csv", Self::Rank)];
+        let tables = [("truth.csv", Self::Find), ("catalog.csv", Self::Identify), ("results.csv", Self::Rank)];
         let task = tables.into_iter().find(|(table, _)| folder.join(table).exists()).map(|(_, task)| task);
         task.ok_or_else(|| Error::bad_file(folder.display(), "the folder has no truth.csv, catalog.csv or results.csv"))
     }
@@ -39,6 +42,8 @@ impl Task {
 pub struct EvaluateOptions {
     /// The method of `find` and `rank`.
     pub method: Method,
+    /// The method of `identify`.
+    pub identify_method: IdentifyMethod,
     /// The least score of a detection or an identification, where that is not the default.
     pub min_score: Option<f32>,
     /// Only this round of `models.csv`.
@@ -69,8 +74,13 @@ pub struct Evaluation {
 /// Runs a method on the labelled data in `folder`, and scores its answers.
 pub fn evaluate(folder: &Path, options: &EvaluateOptions, mut progress: impl FnMut(Progress)) -> Result<Evaluation> {
     let mut run = Run { folder, options, progress: &mut progress };
-    match Task::of(folder)? {
+    let task = Task::of(folder)?;
+    if options.round.is_some() && task != Task::Find || options.min_score.is_some() && task == Task::Rank {
+        return Err(Error::bad_file(folder.display(), "rounds are only for find, and a least score is not for rank"));
+    }
+    match task {
         Task::Find => find::evaluate(&mut run),
+        Task::Identify => identify::evaluate(&mut run),
         Task::Rank => rank::evaluate(&mut run),
     }
 }

@@ -1,5 +1,6 @@
 //! Pages that show what was learned from a landmark, and why a photo matched it or did not.
 
+mod identified;
 mod learned;
 mod matched;
 
@@ -9,7 +10,7 @@ use crate::fingerprints::{FeatureKind, Features, FingerprintFinder, View};
 use crate::method::Named;
 use crate::model::Cutout;
 use crate::report::{Figure, Ink, Page};
-use crate::{Detector, Error, FindOptions, FingerprintOptions, Method, Photo, Result, Subjects};
+use crate::{Catalog, Detector, Error, FindOptions, FingerprintOptions, Identifier, Method, Photo, Result, Subjects};
 
 /// Each view and photo adds some megabytes of pictures to the page.
 const MOST_VIEWS: usize = 10;
@@ -21,16 +22,19 @@ const LEAST_SCORE: f32 = 0.1;
 /// A page on some landmarks, to which photos can be added.
 pub struct Explanation {
     page: Page,
-    finder: FingerprintFinder,
-    detector: Detector,
-    /// Each view's model view.
-    models: Vec<View>,
+    topic: Topic,
     photos: usize,
+}
+
+enum Topic {
+    /// With each view's model view.
+    Find(FingerprintFinder, Detector, Vec<View>),
+    Identify(Box<Identifier>),
 }
 
 impl Explanation {
     /// Learns `subjects`, and shows their synthesised views, segmentations and fingerprints.
-    pub fn new(subjects: &Subjects, options: &FingerprintOptions) -> Result<Self> {
+    pub fn of_find(subjects: &Subjects, options: &FingerprintOptions) -> Result<Self> {
         let mut names = subjects.names();
         if names.len() > MOST_VIEWS {
             return Err(Error::Invalid(format!("`explain` shows {MOST_VIEWS} views at most; choose with --landmark")));
@@ -46,10 +50,16 @@ impl Explanation {
         };
         let models = cutouts.iter().zip(&finder.views).map(show).collect();
         let detector = Detector::new(subjects, &Method::Default, FindOptions { min_score: LEAST_SCORE })?;
-        Ok(Self { page, finder, detector, models, photos: 0 })
+        Ok(Self { page, topic: Topic::Find(finder, detector, models), photos: 0 })
     }
 
-    /// Shows what `find` makes of `photo`, and each step of the search for fingerprints in it.
+    /// An empty page on how photos are identified among the landmarks of `catalog`.
+    pub fn of_identify(catalog: Catalog) -> Result<Self> {
+        let topic = Topic::Identify(Box::new(Identifier::new(catalog)?));
+        Ok(Self { page: Page::new("Which landmark, and why"), topic, photos: 0 })
+    }
+
+    /// Shows what the default method makes of `photo`, and then each step of the published one.
     pub fn add_photo(&mut self, photo: &Photo) -> Result<()> {
         self.photos += 1;
         if self.photos > MOST_PHOTOS {
@@ -60,8 +70,13 @@ impl Explanation {
         }
         let image = photo.decode()?;
         self.page.heading(format!("In {}", photo.name()));
-        matched::show_detections(&mut self.page, &image, &self.detector.find(&image));
-        matched::show_cascades(&mut self.page, &image, &self.finder, &self.models);
+        match &self.topic {
+            Topic::Find(finder, detector, models) => {
+                matched::show_detections(&mut self.page, &image, &detector.find(&image));
+                matched::show_cascades(&mut self.page, &image, finder, models);
+            }
+            Topic::Identify(identifier) => identified::show(&mut self.page, identifier, photo, &image)?,
+        }
         Ok(())
     }
 
