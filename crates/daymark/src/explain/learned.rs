@@ -72,7 +72,7 @@ fn segmentations(model: &Image, fingerprints: &Fingerprints) -> Vec<Figure> {
         }
         let figure =
             figure.captioned(format!("{}. {}", n + 1, SEGMENTERS[n])).chosen(n + 1 == fingerprints.segmentation);
-        figure.captioned(format!("patches {}, recovered {:.2}", segmentation.count, fingerprints.recovered[n]))
+        figure.captioned(format!("patches {}, recovered {:.2}", segmentation.count, fingerprints.recovered[n].abs()))
     };
     segment_every_way(model).into_iter().enumerate().map(show).collect()
 }

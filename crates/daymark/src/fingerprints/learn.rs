@@ -71,7 +71,7 @@ fn follow_features(
     let follow = |segmentation| Track::follow_all(FeatureKind::Patch, &extractor.patches(&segmentation), views);
     let mut soup: Vec<_> = segment_every_way(&model.image).into_par_iter().map(follow).collect();
     // Squaring prefers a few patches that nearly always return to many that seldom do.
-    let recovery = |patches: &Vec<Track>| patches.iter().map(|patch| (1.0 - patch.missing_score()).powi(2)).fold(0.0, |sum, share| sum + share);
+    let recovery = |patches: &Vec<Track>| patches.iter().map(|patch| (1.0 - patch.missing_score()).powi(2)).sum();
     let recovered: Vec<f32> = soup.iter().map(recovery).collect();
     let best = (0..soup.len()).rev().max_by(|&a, &b| recovered[a].total_cmp(&recovered[b])).unwrap_or(0);
     let number = segmentation.unwrap_or(best + 1);
