@@ -37,7 +37,9 @@ def daymark(catalog: Path, *arguments: str | Path) -> Run:
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"{command} failed")
-    return Run(lines, 1000 * (time.perf_counter() - start), 1000 * (usage.ru_utime + usage.ru_stime), usage.ru_maxrss / 1024)
+    return Run(
+        lines, 1000 * (time.perf_counter() - start), 1000 * (usage.ru_utime + usage.ru_stime), usage.ru_maxrss / 1024
+    )
 
 
 def measure(catalog: Path, suite: Path) -> str:
@@ -46,7 +48,9 @@ def measure(catalog: Path, suite: Path) -> str:
         queries = list(csv.DictReader(table))
     first = queries[0]
     at = [f"--at={first['lat']},{first['lon']}"] if first["lat"] else []
-    one = min((daymark(catalog, "identify", *at, suite / first["image"]) for _ in range(2)), key=lambda run: run.wall_ms)
+    one = min(
+        (daymark(catalog, "identify", *at, suite / first["image"]) for _ in range(2)), key=lambda run: run.wall_ms
+    )
     batch = daymark(catalog, "identify", "--from", suite / "queries.csv")
     pairs = [(json.loads(line), query["accept"].split(";")) for line, query in zip(batch.lines, queries, strict=True)]
     known = sum(bool(query["accept"]) for query in queries)
@@ -69,7 +73,9 @@ def main() -> None:
     print("| Landmarks | Queries | One process | Each photo | Memory | First right | Named rightly | Named wrongly |")
     print("|---" * 8 + "|")
     for size in arguments.sizes:
-        subprocess.run([RELEASE / "examples/distractors", arguments.catalog, arguments.data / "background", size], check=True)
+        subprocess.run(
+            [RELEASE / "examples/distractors", arguments.catalog, arguments.data / "background", size], check=True
+        )
         for suite in suites:
             print(f"| {int(size):,} | {suite.name} | {measure(arguments.catalog, suite)} |", flush=True)
 

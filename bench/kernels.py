@@ -72,7 +72,9 @@ def normalized_cuts(rgb: Array) -> float:
     """The mean share of a part's affinity that stays within it, over scikit-learn's on the graph of all pixels."""
     rgb = small(rgb)
     apart, unlike = (spatial.distance.cdist(it, it, "sqeuclidean") for it in places_and_colours(rgb))
-    affinity = sparse.csr_matrix(np.exp(-apart / 16) * np.maximum(np.exp(-unlike / 144), 1e-3) * (0 < apart) * (apart <= 16))
+    affinity = sparse.csr_matrix(
+        np.exp(-apart / 16) * np.maximum(np.exp(-unlike / 144), 1e-3) * (0 < apart) * (apart <= 16)
+    )
 
     def association(labels: Array) -> float:
         parts = np.eye(labels.max() + 1)[labels][:, np.unique(labels)]

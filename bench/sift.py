@@ -88,7 +88,9 @@ def quality(data: Path) -> None:
 
 
 def speed(data: Path) -> None:
-    print("| Pictures | Keypoints | OpenCV | Daymark | Ratio | Matching: OpenCV | Daymark | Ratio |\n" + "|---" * 8 + "|")
+    print(
+        "| Pictures | Keypoints | OpenCV | Daymark | Ratio | Matching: OpenCV | Daymark | Ratio |\n" + "|---" * 8 + "|"
+    )
     buildings = [read(path) for path in sorted((data / "buildings/images").iterdir())[::80]]
     for pictures in ([p[200:296, 200:328] for p in buildings], buildings, [read(data / "geometry/images/bikes-1.jpg")]):
         theirs, mine = ([extract(picture, RUNS) for picture in pictures] for extract in (opencv, ours))

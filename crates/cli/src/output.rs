@@ -62,6 +62,10 @@ impl Output {
         }
     }
 
+    pub fn stop_progress(&mut self) {
+        self.show(ProgressBar::hidden(), "");
+    }
+
     /// Counts one more item as done.
     pub fn advance(&self) {
         self.progress.inc(self.progress.length().map_or(1, |_| STEPS_PER_ITEM));

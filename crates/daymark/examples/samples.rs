@@ -8,7 +8,7 @@ use daymark::{Error, Image, Photo, Rect, Result};
 
 /// The sign to find, and another that must not be taken for it.
 const SIGN: u64 = 3;
-const OTHER_SIGN: u64 = 8;
+const OTHER_SIGN: u64 = 1;
 
 fn main() -> Result<()> {
     let folder = Path::new("samples");

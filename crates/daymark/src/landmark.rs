@@ -160,6 +160,24 @@ impl Annotation {
         if language == Self::ANY_LANGUAGE { field.into() } else { format!("{field}:{language}") }
     }
 
+    /// Whether a table's column or a form's field of this name belongs to an annotation.
+    pub fn has_column(column: &str) -> bool {
+        matches!(column, "link" | "data") || matches!(column.split(':').next(), Some("title" | "description"))
+    }
+
+    /// Sets what a column that [`Annotation::has_column`] accepts stands for.
+    pub fn set(&mut self, column: &str, text: &str) -> Result<()> {
+        let not_json = |cause| Error::Invalid(format!("data is not JSON ({cause})"));
+        match column.split_once(':').unwrap_or((column, Self::ANY_LANGUAGE)) {
+            ("title", language) => drop(self.title.insert(language.to_lowercase(), text.into())),
+            ("description", language) => drop(self.description.insert(language.to_lowercase(), text.into())),
+            ("link", _) => self.link = Some(text.into()),
+            ("data", _) => self.data = serde_json::from_str(text).map_err(not_json)?,
+            _ => return Err(Error::Invalid(format!("an annotation has no {column}"))),
+        }
+        Ok(())
+    }
+
     fn check(&self) -> Result<()> {
         if let Some(tag) = self.title.keys().chain(self.description.keys()).find(|tag| !is_language_key(tag)) {
             return Err(Error::Invalid(format!("{tag:?} is not a lower-case language tag, such as de or pt-br")));

@@ -12,6 +12,7 @@ mod list;
 mod method;
 mod rank;
 mod remove;
+mod serve;
 mod show;
 
 use std::path::PathBuf;
@@ -50,6 +51,7 @@ pub enum Command {
     Restore(remove::Restore),
     Export(export::Export),
     Import(import::Import),
+    Serve(serve::Serve),
 }
 
 impl Command {
@@ -68,6 +70,7 @@ impl Command {
             Self::Restore(command) => command.run(context),
             Self::Export(command) => command.run(context),
             Self::Import(command) => command.run(context),
+            Self::Serve(command) => command.run(context),
         }
     }
 }

@@ -98,14 +98,19 @@ fn apply(change: &mut Change, records: &mut BTreeMap<String, Record>, addition: 
     let (mut details, winner) = if addition.keep_details { (given, stored) } else { (stored, given) };
     details.merge(winner);
     details.check()?;
-    let added = add_view(change, record, &addition.view)?;
+    let added = add_view(change, record, addition)?;
     record.landmark.details = details;
     Ok(added)
 }
 
-fn add_view(change: &mut Change, Record { landmark, last_view, .. }: &mut Record, new: &NewView) -> Result<Added> {
+fn add_view(
+    change: &mut Change,
+    Record { landmark, last_view, .. }: &mut Record,
+    addition: &Addition,
+) -> Result<Added> {
+    let new = &addition.view;
     if let Some(view) = landmark.views.iter_mut().find(|view| view.shows(&new.sha256, &new.region)) {
-        view.position = new.position.or(view.position);
+        view.position = view.position.filter(|_| addition.keep_details).or(new.position).or(view.position);
         return Ok(Added { view: view.clone(), is_new: false });
     }
     if landmark.views.len() >= MAX_VIEWS {

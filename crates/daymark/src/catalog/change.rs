@@ -7,7 +7,7 @@ use sqlx::Row;
 use super::database::{Dialect, Session, Value};
 use super::record::{self, Record};
 use super::{Catalog, name_keys, name_taken, no_such_landmark};
-use crate::{Details, Error, Landmark, LandmarkId, Result};
+use crate::{Details, Error, Landmark, LandmarkId, Position, Region, Result, View};
 
 /// A transaction that holds the writers' lock.
 pub(super) struct Change<'a> {
@@ -55,6 +55,27 @@ impl Catalog {
             change.changed.push(landmark.id);
         }
         change.commit()
+    }
+
+    /// Replaces a view's region, and where its camera stood. It keeps its number, and is learned again when needed.
+    pub fn edit_view(
+        &self,
+        name: &str,
+        number: u32,
+        version: Option<i64>,
+        region: Region,
+        position: Option<Position>,
+    ) -> Result<Landmark> {
+        let mut change = self.begin()?;
+        let mut record = change.live(name, version)?;
+        let old = record.landmark.view(number)?.clone();
+        region.check(old.width, old.height)?;
+        // All that is derived from a view hangs on its id, so the changed view takes a new one.
+        let new = View { id: change.next_id(), region, position, ..old };
+        record.landmark.views.iter_mut().filter(|view| view.id == old.id).for_each(|view| *view = new.clone());
+        change.erase("views", old.id, std::iter::empty())?;
+        record::save_views(&mut change.session, &[&record])?;
+        change.commit_one(record)
     }
 
     /// Erases one view for good. A landmark's only view cannot be erased.

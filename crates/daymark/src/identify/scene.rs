@@ -75,6 +75,15 @@ impl Scene {
         self.spots.len()
     }
 
+    /// Each feature's x, y and radius, along the photo's pixel edges, strongest first.
+    pub fn circles(&self) -> Vec<[f32; 3]> {
+        let circle = |spot: &Spot| {
+            let [x, y] = self.photo_from_scene.apply(spot.point);
+            [x + 0.5, y + 0.5, spot.size / 2.0 * self.photo_from_scene.stretches(spot.point)[0] as f32]
+        };
+        self.spots.iter().map(circle).collect()
+    }
+
     /// The scene as the catalog caches it.
     pub(crate) fn to_bytes(&self) -> Vec<u8> {
         let head = crate::Part::encode(&(self.photo_from_scene, &self.outline, self.spots.len()));

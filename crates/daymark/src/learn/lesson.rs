@@ -124,15 +124,8 @@ fn in_folder(root: &Path, photo: PathBuf) -> Result<Lesson> {
 
 fn annotation(row: Row) -> Result<Annotation> {
     let mut annotation = Annotation::default();
-    for (column, text) in row.cells() {
-        match column.split_once(':').unwrap_or((column, Annotation::ANY_LANGUAGE)) {
-            ("title", language) => drop(annotation.title.insert(language.into(), text.into())),
-            ("description", language) => drop(annotation.description.insert(language.into(), text.into())),
-            _ => {}
-        }
+    for (column, text) in row.cells().filter(|(column, _)| Annotation::has_column(column)) {
+        annotation.set(column, text).map_err(|cause| row.error(cause))?;
     }
-    let data = row.text("data").map(serde_json::from_str).transpose();
-    annotation.data = data.map_err(|cause| row.error(format!("the data cell is not JSON ({cause})")))?;
-    annotation.link = row.text("link").map(String::from);
     Ok(annotation)
 }

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use daymark_vision::{Gray, Image, Plane};
+use daymark_vision::{Gray, Image, Plane, Pyramid};
 use image::ExtendedColorType;
 use image::codecs::jpeg::JpegEncoder;
 use image::codecs::png::PngEncoder;
@@ -93,6 +93,11 @@ impl Photo {
         self.format.extension()
     }
 
+    /// The media type of its format, such as `image/jpeg`.
+    pub fn media_type(&self) -> String {
+        format!("image/{}", self.format.name().to_lowercase())
+    }
+
     /// Its width and height when upright.
     pub fn size(&self) -> (usize, usize) {
         let (width, height) = self.stored_size;
@@ -112,6 +117,13 @@ impl Photo {
     /// The upright brightness alone, which a JPEG gives faster than its colours.
     pub fn decode_gray(&self) -> Result<Gray> {
         self.upright(self.format.decode_gray(&self.bytes))
+    }
+
+    /// An upright copy with no metadata, no longer than `side` pixels.
+    pub fn preview(&self, side: usize) -> Result<Self> {
+        let image = self.decode()?;
+        let step = image.width().max(image.height()) as f32 / side.max(1) as f32;
+        Self::encode(&self.name, &if step > 1.0 { Pyramid::new(&image).shrunk(step) } else { image })
     }
 
     fn upright<T: Copy + Default>(&self, stored: Result<Plane<T>, Failure>) -> Result<Plane<T>> {

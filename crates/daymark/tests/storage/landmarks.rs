@@ -110,6 +110,12 @@ fn view_numbers_are_never_used_again(store: &Store) {
     catalog.remove_view("a", 2, None).unwrap();
     assert!(matches!(catalog.remove_view("a", 1, None), Err(Error::Invalid(_))));
     assert_eq!(teach(&catalog, "a", 3).view, 3);
+
+    let (old, region) = (catalog.landmark("a").unwrap().views.remove(0), Region::parse_box("1,1,9,9").unwrap());
+    assert!(catalog.edit_view("a", 1, None, Region::parse_box("9,9,99,9").unwrap(), None).is_err());
+    catalog.edit_view("a", 1, None, region.clone(), None).unwrap();
+    let new = catalog.landmark("a").unwrap().views.remove(0);
+    assert!(new.id > old.id && new.number == 1 && new.region == region && catalog.photo(new.id).is_ok());
 }
 
 fn readers_can_follow_every_change(store: &Store) {

@@ -1,0 +1,6 @@
+//! The API, through a real socket on loopback.
+
+mod client;
+mod editing;
+mod recognising;
+mod safety;
