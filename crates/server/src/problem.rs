@@ -1,7 +1,8 @@
 //! Errors as RFC 9457 problem details.
 
+use axum::body::HttpBody;
 use axum::extract::Request;
-use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
+use axum::http::header::{CONNECTION, CONTENT_LENGTH, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::{HeaderValue, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
@@ -74,14 +75,21 @@ impl IntoResponse for Problem {
 }
 
 /// Gives the router's own errors, such as 404 and 405, the same form as ours.
+///
+/// A refused request's body may be unread, which ends its connection. The client must be told, or it would send its
+/// next request there.
 pub async fn for_every_error(request: Request, next: Next) -> Response {
+    let has_body = !request.body().is_end_stream();
     let response = next.run(request).await;
-    if response.status().as_u16() < 400 || response.headers().get(CONTENT_TYPE) == Some(&PROBLEM_JSON) {
+    if response.status().as_u16() < 400 {
         return response;
     }
-    let (mut head, _) = response.into_parts();
-    head.headers.remove(CONTENT_LENGTH);
-    head.headers.insert(CONTENT_TYPE, PROBLEM_JSON);
-    let problem = Problem::new(head.status, "/v1/openapi.json lists the paths, their methods and their parameters");
-    Response::from_parts(head, problem.into_response().into_body())
+    let (mut head, mut body) = response.into_parts();
+    head.headers.extend(has_body.then_some((CONNECTION, HeaderValue::from_static("close"))));
+    if head.headers.insert(CONTENT_TYPE, PROBLEM_JSON) != Some(PROBLEM_JSON) {
+        head.headers.remove(CONTENT_LENGTH);
+        let problem = Problem::new(head.status, "/v1/openapi.json lists the paths, their methods and their parameters");
+        body = problem.into_response().into_body();
+    }
+    Response::from_parts(head, body)
 }

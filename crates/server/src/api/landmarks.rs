@@ -155,10 +155,12 @@ impl<S: Sync> FromRequestParts<S> for IfMatch {
 
     async fn from_request_parts(request: &mut Parts, _: &S) -> Result<Self> {
         let Some(header) = request.headers.get(IF_MATCH) else { return Ok(Self::Absent) };
-        // A proxy that compresses replies marks their tags as weak.
-        match header.to_str().unwrap_or_default().trim_start_matches("W/").trim_matches('"') {
-            "*" => Ok(Self::Any),
-            tag => tag.parse().map(Self::Version).map_err(|_| Problem::invalid("If-Match is not a landmark's ETag")),
+        if header == "*" {
+            return Ok(Self::Any);
         }
+        // A proxy that compresses replies marks their tags as weak.
+        let quoted = header.to_str().unwrap_or_default().trim_start_matches("W/");
+        let version = quoted.strip_prefix('"').and_then(|tag| tag.strip_suffix('"')?.parse().ok());
+        version.map(Self::Version).ok_or_else(|| Problem::invalid("If-Match must be the landmark's ETag, quotes included"))
     }
 }

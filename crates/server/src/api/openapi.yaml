@@ -178,7 +178,7 @@ paths:
               type: object
               required: [photo]
               additionalProperties: false
-              patternProperties: {"^(title|description):": *text}
+              patternProperties: {"^(title|description):[a-z]{2,3}(-[a-z0-9]{1,8})*$": *text}
               properties:
                 {photo: *photo, box: *box_text, polygon: *polygon_text, lat: *latitude, lon: *longitude,
                  radius_m: *radius, title: *text, description: *text, link: *link, data: *json_text}
@@ -196,7 +196,7 @@ paths:
         the landmark has changed since, 412. A landmark that was read can be changed and sent back whole.
       security: *token
       parameters:
-        - &if_match {name: If-Match, in: header, description: "The landmark's ETag, or * for any.", schema: {type: string, pattern: '^(\*|"[0-9]{1,18}")$'}, example: "*"}
+        - &if_match {name: If-Match, in: header, description: "The landmark's ETag, or * for any.", schema: {type: string, pattern: '^(\*|(W/)?"[0-9]{1,18}")$'}, example: "*"}
       requestBody:
         required: true
         content:

@@ -79,6 +79,7 @@ fn a_slow_body_is_given_up_and_a_full_budget_sheds() {
     let cramped = Running::with(|options| options.limits.bodies_bytes = 1000);
     let refused = cramped.send("POST /v1/identify", &[], &[0; 1001]);
     assert!(refused.expect(503).is_object() && refused.headers.contains_key("retry-after"));
+    assert_eq!(refused.headers["connection"], "close");
     (0..3).for_each(|_| drop(cramped.send("POST /v1/identify", &[], &[0; 1000]).expect(422)));
 }
 
