@@ -161,6 +161,8 @@ impl<S: Sync> FromRequestParts<S> for IfMatch {
         // A proxy that compresses replies marks their tags as weak.
         let quoted = header.to_str().unwrap_or_default().trim_start_matches("W/");
         let version = quoted.strip_prefix('"').and_then(|tag| tag.strip_suffix('"')?.parse().ok());
-        version.map(Self::Version).ok_or_else(|| Problem::invalid("If-Match must be the landmark's ETag, quotes included"))
+        version
+            .map(Self::Version)
+            .ok_or_else(|| Problem::invalid("If-Match must be the landmark's ETag, quotes included"))
     }
 }
