@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::process::ExitCode;
 use std::time::Duration;
 
-use daymark::{Error, Result};
+use daymark::{Error, Result, Stop};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
@@ -15,6 +15,9 @@ const MAX_PADDING: usize = 100;
 /// The bar moves within an item too, since one may be an hour of video.
 const STEPS_PER_ITEM: u64 = 10_000;
 
+/// The exit code after Ctrl-C, as shells have it.
+pub const INTERRUPTED: u8 = 130;
+
 /// One command's output. It remembers whether anything failed, for the exit code.
 pub struct Output {
     json: bool,
@@ -23,11 +26,12 @@ pub struct Output {
     headed: bool,
     progress: ProgressBar,
     failed: bool,
+    interrupted: bool,
 }
 
 impl Output {
     pub fn new(json: bool) -> Self {
-        Self { json, columns: Vec::new(), headed: false, progress: ProgressBar::hidden(), failed: false }
+        Self { json, columns: Vec::new(), headed: false, progress: ProgressBar::hidden(), failed: false, interrupted: false }
     }
 
     /// Starts a table. Rows are printed as they come, so each column has an expected width, and grows past it.
@@ -41,7 +45,12 @@ impl Output {
         if self.json {
             return self.print(&(serde_json::to_string(value).expect("results serialise") + "\n"));
         }
-        let text: String = rows.into_iter().map(|cells| self.row(&cells)).collect();
+        self.rows(rows)
+    }
+
+    /// Prints rows of the table that JSON has no line for.
+    pub fn rows(&mut self, rows: impl IntoIterator<Item = Vec<String>>) -> Result<()> {
+        let text: String = if self.json { String::new() } else { rows.into_iter().map(|cells| self.row(&cells)).collect() };
         self.print(&text)
     }
 
@@ -92,6 +101,14 @@ impl Output {
         self.note(format_args!("daymark: warning: {message}"));
     }
 
+    /// Says so, and makes the exit code say so, if the work was stopped before its end.
+    pub fn note_stop(&mut self, stop: &Stop) {
+        self.interrupted = stop.is_requested();
+        if self.interrupted {
+            self.note("daymark: interrupted; the results so far are complete");
+        }
+    }
+
     /// Gives the value, or reports why one item of a batch failed. The command goes on, and exits with 1 at its end.
     pub fn or_report<T>(&mut self, outcome: Result<T>) -> Option<T> {
         self.failed |= outcome.is_err();
@@ -104,7 +121,7 @@ impl Output {
         if !matches!(&outcome, Err(Error::Io { cause, .. }) if cause.kind() == ErrorKind::BrokenPipe) {
             self.or_report(outcome);
         }
-        ExitCode::from(u8::from(self.failed))
+        ExitCode::from(if self.interrupted { INTERRUPTED } else { u8::from(self.failed) })
     }
 
     fn show(&mut self, progress: ProgressBar, template: &str) {

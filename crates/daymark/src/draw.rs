@@ -6,6 +6,8 @@ use ab_glyph::{Font, FontRef, ScaleFont, point};
 use ab_glyph_rasterizer::Rasterizer;
 use daymark_vision::{Image, Point, Polygon, Rect};
 
+use crate::Detection;
+
 /// Red, green and blue.
 pub type Colour = [u8; 3];
 
@@ -99,6 +101,11 @@ impl Canvas<'_> {
         self.outline(outline, pen + 1.5, [0, 0, 0]);
         self.outline(outline, pen, colour);
         self.label(&format!("{landmark} {score:.2}"), [x - pen, y - pen], colour);
+    }
+
+    /// Marks each of `detections`, which come best first, with the best on top.
+    pub fn mark_all(&mut self, detections: &[Detection]) {
+        detections.iter().rev().for_each(|it| self.mark(&it.landmark, it.score, &it.outline));
     }
 
     /// A line thickness that still shows when the picture is fitted to a screen.

@@ -22,7 +22,9 @@ mod region;
 mod report;
 pub mod samples;
 mod search;
+mod survey;
 mod table;
+mod track;
 
 pub use catalog::{Catalog, Expect, Listing, Part};
 pub use daymark_vision::{Gray, Homography, Image, Point, Polygon, Rect};
@@ -41,7 +43,7 @@ pub use identify::{
 pub use landmark::{Annotation, Details, Landmark, LandmarkId, Translations, View, ViewId};
 pub use learn::{Learned, Lesson, Lessons, PhotoSource, decode_view, learn, learn_one};
 pub use media::{
-    Frame, MAX_PIXELS, Photo, Source, Video, VideoInfo, VideoWriter, distinct_photo_paths, photo_paths, sources,
+    Feed, Frame, Input, MAX_PIXELS, Moment, Photo, Source, Stop, Video, VideoInfo, VideoOptions, VideoWriter, distinct_photo_paths, photo_paths, sources,
 };
 pub use method::{Detector, Method, Subjects};
 pub use model::{Flaw, Grade, Model, Rating, rate};
@@ -50,5 +52,7 @@ pub use position::{Fix, Position};
 pub use rank::{RankOptions, Ranked, rank, ranking_page};
 pub use region::Region;
 pub use report::Page;
-pub use search::{Found, search};
+pub use search::{Event, Found, SearchOptions, search};
+pub use survey::{ScreenTime, Sighting, SightingFile, Total, Trail};
 pub use table::{Row, Table};
+pub use track::Tracker;

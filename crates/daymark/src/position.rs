@@ -50,6 +50,12 @@ impl Position {
         2.0 * EARTH_RADIUS_M * half_chord.min(1.0).asin()
     }
 
+    /// The weighted mean of nearby positions, taken on the sphere so that it is right across the antimeridian.
+    pub(crate) fn mean<const N: usize>(weighted: [(Self, f64); N]) -> Self {
+        let [x, y, z] = [0, 1, 2].map(|axis| weighted.iter().map(|(at, weight)| weight * at.on_unit_sphere()[axis]).sum::<f64>());
+        Self { lat: z.atan2(x.hypot(y)).to_degrees(), lon: y.atan2(x).to_degrees() }
+    }
+
     /// The position as a unit vector from the Earth's centre, whose last axis points north.
     pub fn on_unit_sphere(&self) -> [f64; 3] {
         let ((north, outward), (east, front)) = (self.lat.to_radians().sin_cos(), self.lon.to_radians().sin_cos());

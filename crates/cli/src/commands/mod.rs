@@ -6,6 +6,7 @@ mod explain;
 mod export;
 mod find;
 mod identify;
+mod footage;
 mod import;
 mod learn;
 mod list;

@@ -13,7 +13,7 @@ pub use geojson::export_geojson;
 use crate::{Error, Result};
 
 /// Writes a file under a temporary name, so that `path` never holds half of it.
-fn write_whole<T>(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
+pub(crate) fn write_whole<T>(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path)).map_err(Error::io(path))?;
     let mut buffered = BufWriter::with_capacity(1 << 20, file.as_file());

@@ -12,6 +12,9 @@ pub struct Detection {
     pub landmark: String,
     /// The number of the view that matched.
     pub view: u32,
+    /// In tracked video, the number that this instance keeps from frame to frame, counted from 1 in each source.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub track: Option<u64>,
     /// From 0 to 1, on one scale for every landmark and scene.
     pub score: f32,
     /// The part of the frame around the outline. Like a view's box, it is measured along pixel edges.
@@ -52,6 +55,7 @@ impl Detection {
         Self {
             landmark: landmark.into(),
             view,
+            track: None,
             score,
             bounds: outline.bounds().intersection(&Rect::new(0.0, 0.0, frame[0] as f32, frame[1] as f32)),
             outline,

@@ -3,6 +3,7 @@
 mod cascade;
 mod detection;
 mod features;
+mod follow;
 mod instances;
 mod matches;
 mod score;
@@ -13,7 +14,7 @@ use rayon::prelude::*;
 use cascade::Cascade;
 pub use detection::Detection;
 use features::FrameFeatures;
-pub(crate) use instances::{is_same_box, unexplained};
+pub(crate) use instances::{best_of_each_thing, is_same_instance, is_same_box, unexplained};
 use matches::Matches;
 pub use score::Evidence;
 pub(crate) use score::{Finding, odds_of, score_of};
@@ -70,7 +71,16 @@ impl Finder {
             let size = [frame.width(), frame.height()];
             Detection::new(&self.targets[target], &finding.pose, size, score_of(finding.odds), finding.evidence)
         };
-        self.search(&Pyramid::new(frame), odds_of(self.options.min_score)).into_iter().map(detection).collect()
+        self.search(&Pyramid::new(frame), self.least_odds()).into_iter().map(detection).collect()
+    }
+
+    pub(crate) fn targets(&self) -> &[Target] {
+        &self.targets
+    }
+
+    /// The log odds that the least score stands for.
+    pub(crate) fn least_odds(&self) -> f32 {
+        odds_of(self.options.min_score)
     }
 
     /// The findings that reach `least_odds`, best first, each with its target's index.
@@ -83,6 +93,6 @@ impl Finder {
             let findings = Cascade::new(model, frame, &matches, scanned).run(least_odds);
             findings.into_iter().map(move |finding| (target, finding))
         });
-        instances::best_of_each_thing(&self.targets, findings.collect())
+        best_of_each_thing(&self.targets, findings.collect())
     }
 }

@@ -40,7 +40,7 @@ pub struct Evidence {
 }
 
 /// An aligned and scored pose.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Finding {
     /// From the landmark's unit square to the frame.
     pub pose: Homography,
@@ -67,6 +67,11 @@ impl Finding {
         let evidence = Evidence { agreement, distinction, interior, colour, inliers, level: None };
         (odds >= least_odds).then_some(Self { pose, bounds, evidence, odds })
     }
+
+    /// The side of a square of the landmark's area, in pixels.
+    pub fn size(&self) -> f32 {
+        size(&self.pose)
+    }
 }
 
 /// The score from 0 to 1 that stands for these log odds.
@@ -76,5 +81,5 @@ pub(crate) fn score_of(odds: f32) -> f32 {
 
 /// The log odds that `score` stands for.
 pub(crate) fn odds_of(score: f32) -> f32 {
-    (score / (1.0 - score)).ln()
+    (score / (1.0 - score)).ln().clamp(-20.0, 20.0)
 }

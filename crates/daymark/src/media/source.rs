@@ -1,12 +1,14 @@
 //! What the user's paths stand for: photos, videos, and folders of them.
 
 use std::collections::HashSet;
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
 use super::decode::Format;
 use super::photo::open_with_signature;
+use super::{Feed, Input};
 use crate::{Error, Result};
 
 /// In a folder, a file that is named like a photo and is none gets an error, where other files are passed over.
@@ -18,28 +20,44 @@ const VIDEO_EXTENSIONS: [&str; 19] = [
     "vob", "y4m", "gif",
 ];
 
-/// A file to look at.
+/// Something to look at. It displays as the name that results carry.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Source {
-    /// One for [`Photo::open`](super::Photo::open), which says what is wrong with it if it cannot be read.
+    /// A file for [`Photo::open`](super::Photo::open), which says what is wrong with it if it cannot be read.
     Photo(PathBuf),
-    /// One for [`Video::open`](super::Video::open).
+    /// A file for [`Video::open`](super::Video::open).
     Video(PathBuf),
+    /// Video that is not a file.
+    Feed(Feed),
 }
 
 impl Source {
-    /// The path as it was given.
-    pub fn path(&self) -> &Path {
-        let (Self::Photo(path) | Self::Video(path)) = self;
-        path
+    /// A file's path, as it was given.
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::Photo(path) | Self::Video(path) => Some(path),
+            Self::Feed(_) => None,
+        }
     }
 
-    /// A file that the user named: a video, unless its content says otherwise.
-    fn named(path: PathBuf) -> Self {
-        match open_with_signature(&path) {
-            Ok((_, signature)) if !Format::claims(&signature) => Self::Video(path),
-            _ => Self::Photo(path),
+    /// Whether it has frames.
+    pub fn is_video(&self) -> bool {
+        !matches!(self, Self::Photo(_))
+    }
+
+    /// What ffmpeg is to read.
+    pub fn input(&self) -> Input {
+        match self {
+            Self::Photo(path) | Self::Video(path) => Input::File(path.clone()),
+            Self::Feed(feed) => Input::Feed(feed.clone()),
         }
+    }
+
+    /// A file that the user named: a video, unless its content says otherwise. Looking into a pipe would use it up.
+    fn named(path: PathBuf) -> Self {
+        let is_pipe = path.metadata().is_ok_and(|metadata| !metadata.is_file());
+        let is_video = is_pipe || open_with_signature(&path).is_ok_and(|(_, signature)| !Format::claims(&signature));
+        if is_video { Self::Video(path) } else { Self::Photo(path) }
     }
 
     /// A file that was met in a folder, unless it is neither photo nor video.
@@ -54,11 +72,17 @@ impl Source {
     }
 }
 
-/// Each file among `paths`, and the photos and videos at any depth in each folder, by name and without hidden ones.
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.input().fmt(f)
+    }
+}
+
+/// Each file or [`Feed`] among `paths`, and the photos and videos at any depth in each folder, by name and without hidden ones.
 pub fn sources(paths: &[impl AsRef<Path>]) -> Vec<Result<Source>> {
     let expand = |path: &Path| match path.is_dir() {
         true => or_nothing_in(path, "photos or videos", in_folder(path).collect()),
-        false => vec![Ok(Source::named(path.into()))],
+        false => vec![Ok(Feed::named(path).map_or_else(|| Source::named(path.into()), Source::Feed))],
     };
     paths.iter().flat_map(|path| expand(path.as_ref())).collect()
 }
@@ -67,7 +91,7 @@ pub fn sources(paths: &[impl AsRef<Path>]) -> Vec<Result<Source>> {
 pub fn photo_paths(paths: &[impl AsRef<Path>]) -> Vec<Result<PathBuf>> {
     let photo = |source| match source {
         Ok(Source::Photo(path)) => Some(Ok(path)),
-        Ok(Source::Video(_)) => None,
+        Ok(_) => None,
         Err(error) => Some(Err(error)),
     };
     let expand = |path: &Path| match path.is_dir() {

@@ -63,6 +63,11 @@ impl Detector {
         &self.warnings
     }
 
+    /// The default method's finder, which is the one that can track.
+    pub fn finder(&self) -> Option<&Finder> {
+        if let Engine::Default(finder) = &self.engine { Some(finder) } else { None }
+    }
+
     /// The landmarks in `frame`, best first.
     pub fn find(&self, frame: &Image) -> Vec<Detection> {
         let (mut detections, min_score) = match &self.engine {

@@ -142,6 +142,11 @@ impl Appearance {
         (look, pose * self.correction(cells, response))
     }
 
+    /// `pose`, moved by this many of the grid's cells along the landmark's own axes.
+    pub fn shifted(&self, pose: &Homography, [across, down]: [f64; 2]) -> Homography {
+        *pose * self.grid.distortion([across, down, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0])
+    }
+
     /// What undoes the pose's error, given the `response` of `cells` to the landmark's pattern.
     fn correction(&self, cells: &Cells, response: f32) -> Homography {
         let mut error = [0.0; 8];

@@ -6,7 +6,7 @@ use daymark_vision::{Homography, Point};
 const SAME_POSE: f32 = 0.15;
 
 /// The corners of the unit square.
-const CORNERS: [Point; 4] = [[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]];
+pub(crate) const CORNERS: [Point; 4] = [[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]];
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Proposal {

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use self::labels::{Round, Truth};
 use self::trial::Trial;
 use super::{Evaluation, Run};
-use crate::{Detection, Detector, Error, FindOptions, Result, Source, Subjects, search, sources};
+use crate::{Event, SearchOptions, Detection, Detector, Error, FindOptions, Result, Source, Subjects, search, sources};
 
 /// A file, and a frame of it.
 type FrameId = (PathBuf, u64);
@@ -65,7 +65,12 @@ fn search_round(
     effort.learning = (effort.learning.0 + started.elapsed(), effort.learning.1 + views);
 
     let (started, mut found, mut lengths) = (Instant::now(), BTreeMap::new(), HashMap::new());
-    search(&detector, files, None, |outcome| {
+    search(&detector, files, &SearchOptions::default(), |event| {
+        let outcome = match event {
+            Event::Found(found) => Ok(found),
+            Event::Failed(error) => Err(error),
+            _ => return Ok(()),
+        };
         if let Some(frame) = run.item(outcome) {
             let id = (PathBuf::from(frame.source), frame.frame);
             lengths.insert(id.0.clone(), frame.frame + 1);

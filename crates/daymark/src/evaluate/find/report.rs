@@ -31,7 +31,7 @@ struct Exhibit<'a> {
 }
 
 pub(super) fn illustrate(page: &mut Page, trials: &[Trial], truth: &Truth, files: &[Source]) {
-    let videos: Vec<_> = files.iter().filter(|file| matches!(file, Source::Video(_))).map(Source::path).collect();
+    let videos: Vec<_> = files.iter().filter(|file| file.is_video()).filter_map(Source::path).collect();
     draw_curves(page, trials);
     page.heading("F1 by landmark").sheet([bars("F1, as the mean of the rounds", &f1_by_landmark(trials))]);
     count_levels(page, trials);

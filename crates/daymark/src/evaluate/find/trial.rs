@@ -77,6 +77,7 @@ mod tests {
         let at = |x: f32| Rect::new(x, 0.0, 10.0, 10.0);
         let label = |x, difficult| Label { landmark: "a".into(), bounds: at(x), difficult };
         let detection = |&(x, score): &(f32, f32)| Detection {
+            track: None,
             landmark: "a".into(),
             view: 1,
             score,

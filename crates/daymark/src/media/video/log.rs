@@ -1,0 +1,90 @@
+//! What ffmpeg's log tells of a video and its frames.
+
+use jiff::Timestamp;
+
+use crate::Position;
+use crate::media::exif::recorded_position;
+use crate::media::ffmpeg::error_in;
+
+/// What a line of ffmpeg's log tells.
+#[derive(Debug, PartialEq)]
+pub(super) enum Note {
+    /// A frame's time. The line after it says whether that frame was just decoded, or is being sent.
+    FrameTime(Option<f64>),
+    Decoded,
+    Sent,
+    Started(Timestamp),
+    Duration(f64),
+    FrameRate(f64),
+    Position(Position),
+    /// ffmpeg would draw the text file as a film.
+    Text,
+    Error(String),
+}
+
+impl Note {
+    pub fn of(line: &str) -> Option<Self> {
+        // This may follow part of a line from another of ffmpeg's threads.
+        if let Some((before, _)) = line.rsplit_once(" pts_time:") {
+            let microseconds = before.rsplit_once(" pts:")?.1.trim().parse::<f64>().ok();
+            return Some(Self::FrameTime(microseconds.map(|it| it / 1e6)));
+        }
+        for (mark, note) in [("daymark.decoded=1", Self::Decoded), ("daymark.sent=1", Self::Sent)] {
+            if line.ends_with(mark) {
+                return Some(note);
+            }
+        }
+        let Some(said) = line.strip_prefix("[info] ").map(str::trim) else {
+            return error_in(line).map(|message| Self::Error(message.into()));
+        };
+        let (subject, rest) = said.split_once(':')?;
+        match subject.trim_end() {
+            "Duration" => {
+                let mut parts = rest.split(',').next()?.trim().split(':');
+                parts.try_fold(0.0, |sum, part| Some(60.0 * sum + part.parse::<f64>().ok()?)).map(Self::Duration)
+            }
+            "Stream #0" => {
+                let rate = rest.split(", ").find_map(|field| field.strip_suffix(" fps")?.parse::<f64>().ok());
+                rate.filter(|rate| rate.is_normal() && *rate > 0.0).map(Self::FrameRate)
+            }
+            // Cameras whose clock was never set write the start of an epoch.
+            "creation_time" | "com.apple.quicktime.creationdate" => {
+                rest.trim().parse().ok().filter(|time: &Timestamp| time.as_second() > 86_400).map(Self::Started)
+            }
+            "location" | "com.apple.quicktime.location.ISO6709" => iso_6709(rest.trim()).map(Self::Position),
+            subject => subject.starts_with("Input #0, tty,").then_some(Self::Text),
+        }
+    }
+}
+
+/// Reads `+27.1281+100.2508+000.000/`, as phones write it.
+fn iso_6709(text: &str) -> Option<Position> {
+    let starts: Vec<_> = text.match_indices(['+', '-', '/']).map(|(start, _)| start).collect();
+    let number = |n: usize| text[*starts.get(n)?..*starts.get(n + 1).unwrap_or(&text.len())].parse().ok();
+    recorded_position(number(0)?, number(1)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_log_gives_times_length_rate_and_position() {
+        for (line, note) in [
+            ("frame:12345 pts:3600000001 pts_time:3600", Note::FrameTime(Some(3600.000001))),
+            ("[info]   Metadata:frame:0    pts:NOPTS   pts_time:NOPTS", Note::FrameTime(None)),
+            ("[info]   Duration: 01:02:03.50, start: 0.000000, bitrate: 12317 kb/s", Note::Duration(3723.5)),
+            (
+                "[info]   Stream #0:0[0x1](und): Video: h264, yuv420p(tv, bt709), 29.97 fps, 60 tbr",
+                Note::FrameRate(29.97),
+            ),
+            ("[info]     location        : -27.25+112.5+010.0/", Note::Position(Position { lat: -27.25, lon: 112.5 })),
+            ("[info]     creation_time   : 2024-05-01T10:00:00.000000Z", Note::Started("2024-05-01T10:00Z".parse().unwrap())),
+            ("daymark.sent=1", Note::Sent),
+            ("[h264 @ 0x55] [error] no frame!", Note::Error("no frame!".into())),
+        ] {
+            assert_eq!(Note::of(line), Some(note));
+        }
+        assert_eq!(Note::of("[info]   Duration: N/A, bitrate: N/A"), None);
+    }
+}
