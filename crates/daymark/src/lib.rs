@@ -9,6 +9,7 @@ mod exchange;
 mod explain;
 mod find;
 mod fingerprints;
+mod guide;
 mod identify;
 mod landmark;
 mod learn;
@@ -35,6 +36,7 @@ pub use exchange::{export, export_geojson, read_export};
 pub use explain::Explanation;
 pub use find::{Detection, Evidence, FindOptions, Finder, Target};
 pub use fingerprints::{FeatureKind, FingerprintOptions, Vocabularies};
+pub use guide::{Guidance, Guide, GuideEvent, GuideOptions, GuideState, Guiding, InView, Passage, Route, RouteStop, Side};
 pub use identify::{
     Advice, Attention, Candidate, DEFAULT_ACCURACY_M, DEFAULT_RADIUS_M, Fate, Identification, Identifier,
     IdentifyMethod, IdentifyOptions, LookAlike, Query, Scene, Search, Status, Verification, Voter, add_distractors,

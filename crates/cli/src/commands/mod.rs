@@ -7,6 +7,7 @@ mod export;
 mod find;
 mod identify;
 mod footage;
+mod guide;
 mod import;
 mod learn;
 mod list;
@@ -41,6 +42,8 @@ impl Context {
 pub enum Command {
     Learn(learn::Learn),
     Find(find::Find),
+    Guide(guide::Guide),
+    Pack(guide::Pack),
     Rank(rank::Rank),
     Dedup(dedup::Dedup),
     Explain(explain::Explain),
@@ -60,6 +63,8 @@ impl Command {
         match self {
             Self::Learn(command) => command.run(context),
             Self::Find(command) => command.run(context),
+            Self::Guide(command) => command.run(context),
+            Self::Pack(command) => command.run(context),
             Self::Rank(command) => command.run(context),
             Self::Dedup(command) => command.run(context),
             Self::Explain(command) => command.run(context),

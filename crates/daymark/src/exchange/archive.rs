@@ -2,6 +2,7 @@
 //!
 //! ```text
 //! daymark-export.json    {"format": 1}
+//! route.json             the stops, if it is a packed route
 //! 1/landmark.json        name, details and views
 //! 1/1.jpg, 1/2.png ...   each view's photo as it was given, in the order of the views
 //! 2/landmark.json ...
@@ -21,10 +22,11 @@ use serde::{Deserialize, Serialize};
 use super::write_whole;
 use crate::catalog::sha256;
 use crate::media::MAX_PHOTO_BYTES;
-use crate::{Catalog, Details, Error, Landmark, Lesson, Photo, PhotoSource, Position, Region, Result};
+use crate::{Catalog, Details, Error, Landmark, Lesson, Photo, PhotoSource, Position, Region, Result, Route};
 
 const FORMAT: u32 = 1;
 const START: &str = "daymark-export.json";
+const ROUTE: &str = "route.json";
 const LANDMARK: &str = "landmark.json";
 const END: &str = "end.json";
 
@@ -61,10 +63,16 @@ struct End {
 
 /// Writes `landmarks` and their photos to one file, and gives their number.
 pub fn export(catalog: &Catalog, landmarks: impl IntoIterator<Item = Result<Landmark>>, path: &Path) -> Result<usize> {
+    write_export(catalog, None, landmarks, path)
+}
+
+/// As [`export`], with a route through the landmarks if one is given.
+pub(crate) fn write_export(catalog: &Catalog, route: Option<&Route>, landmarks: impl IntoIterator<Item = Result<Landmark>>, path: &Path) -> Result<usize> {
     write_whole(path, |file| {
         let mut archive = tar::Builder::new(file);
         let mut add = |name: &str, bytes: &[u8]| append(&mut archive, name, bytes).map_err(Error::io(path));
         add(START, &to_json(&Start { format: FORMAT }))?;
+        route.into_iter().try_for_each(|route| add(ROUTE, &to_json(route)))?;
         let mut count = 0;
         for landmark in landmarks {
             let Landmark { name, details, views, .. } = landmark?;
@@ -91,22 +99,27 @@ pub fn export(catalog: &Catalog, landmarks: impl IntoIterator<Item = Result<Land
 
 /// The views in an export file, as lessons for [`learn`](crate::learn). Damage ends them with an error.
 pub fn read_export(path: &Path) -> Result<impl Iterator<Item = Result<Lesson>> + use<>> {
-    let file = BufReader::new(File::open(path).map_err(Error::io(path))?);
-    let mut reader = Reader { name: path.display().to_string(), file, landmark: None, count: 0 };
-    let start = reader.entry(MAX_JSON_BYTES).ok().filter(|(name, _)| name == START);
-    let (_, start) = start.ok_or_else(|| Error::bad_file(&reader.name, "not a file that `daymark export` wrote"))?;
-    let Start { format } = reader.parse(&start)?;
-    if format > FORMAT {
-        let cause =
-            format!("written by a newer Daymark (format {format}, and this one reads up to {FORMAT}); upgrade it");
-        return Err(Error::bad_file(&reader.name, cause));
-    }
-    let mut reader = Some(reader);
+    let mut reader = Some(Reader::open(path)?);
     Ok(std::iter::from_fn(move || {
         let next = reader.as_mut()?.lesson();
         reader.take_if(|_| !matches!(next, Ok(Some(_))));
         next.transpose().map(Result::flatten)
     }))
+}
+
+/// Whether the file starts as an export does. A tar archive starts with its first entry's name.
+pub(crate) fn is_export(path: &Path) -> bool {
+    let mut start = [0; START.len()];
+    path.is_file() && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == START.as_bytes()
+}
+
+/// The route that was packed with an export's landmarks.
+pub(crate) fn read_packed_route(path: &Path) -> Result<Route> {
+    let mut reader = Reader::open(path)?;
+    match reader.entry(MAX_JSON_BYTES)? {
+        (name, route) if name == ROUTE => reader.parse(&route),
+        _ => Err(Error::bad_file(reader.name, "it holds landmarks and no route; `daymark pack` writes both")),
+    }
 }
 
 struct Reader {
@@ -118,6 +131,20 @@ struct Reader {
 }
 
 impl Reader {
+    fn open(path: &Path) -> Result<Self> {
+    let file = BufReader::new(File::open(path).map_err(Error::io(path))?);
+    let mut reader = Self { name: path.display().to_string(), file, landmark: None, count: 0 };
+    let start = reader.entry(MAX_JSON_BYTES).ok().filter(|(name, _)| name == START);
+    let (_, start) = start.ok_or_else(|| Error::bad_file(&reader.name, "not a file that `daymark export` wrote"))?;
+    let Start { format } = reader.parse(&start)?;
+    if format > FORMAT {
+        let cause =
+            format!("written by a newer Daymark (format {format}, and this one reads up to {FORMAT}); upgrade it");
+        return Err(Error::bad_file(&reader.name, cause));
+    }
+Ok(reader)
+}
+
     /// The outer error ends the file, and the inner one spoils a single view.
     fn lesson(&mut self) -> Result<Option<Result<Lesson>>> {
         loop {

@@ -8,6 +8,7 @@ use std::io::{BufWriter, Write};
 use std::path::Path;
 
 pub use archive::{export, read_export};
+pub(crate) use archive::{is_export, read_packed_route, write_export};
 pub use geojson::export_geojson;
 
 use crate::{Error, Result};

@@ -13,7 +13,7 @@ use daymark_vision::Image;
 
 use super::input::Input;
 use super::log::Note;
-use super::{Frame, VideoInfo};
+use super::{Frame, ROUNDING, VideoInfo};
 use crate::media::MAX_PIXELS;
 use crate::media::ffmpeg::{Ffmpeg, widen};
 use crate::media::photo::check_pixels;
@@ -157,9 +157,8 @@ fn filters(fps: Option<f64>) -> String {
     let log = |key: &str| {
         format!(r"metadata=mode=add:key=daymark.{key}:value=1,metadata=mode=print:key=daymark.{key}:direct=1:file='pipe\:2'")
     };
-    // The first frame of each interval, with a little slack for times that were rounded down.
     let sampling = fps.map(|fps| {
-        let interval = |time: &str| format!("floor({time}*{fps}+0.001)");
+        let interval = |time: &str| format!("floor({time}*{fps}+{ROUNDING})");
         format!("{},select='not(eq({},{}))',", log("decoded"), interval("t"), interval("prev_selected_t"))
     });
     let (sampling, sent) = (sampling.unwrap_or_default(), log("sent"));

@@ -21,6 +21,9 @@ use crate::{Position, Result};
 /// Resuming seeks this far before the frame that it resumes after, so as to meet that frame again.
 const RUN_UP_S: f64 = 2.0;
 
+/// A frame this share of a sampling interval before its start has only had its time rounded down.
+const ROUNDING: f64 = 0.001;
+
 /// One upright frame, with square pixels.
 #[derive(Clone, Debug)]
 pub struct Frame {
@@ -87,6 +90,11 @@ impl Frame {
     /// Its number and time.
     pub fn moment(&self) -> Moment {
         Moment { frame: self.index, time_s: self.time_s }
+    }
+
+    /// Which of `fps` intervals a second it falls in. Sampling takes the first frame of each.
+    pub(crate) fn interval(&self, fps: f64) -> i64 {
+        (self.time_s * fps + ROUNDING).floor() as i64
     }
 }
 
