@@ -31,7 +31,14 @@ pub struct Output {
 
 impl Output {
     pub fn new(json: bool) -> Self {
-        Self { json, columns: Vec::new(), headed: false, progress: ProgressBar::hidden(), failed: false, interrupted: false }
+        Self {
+            json,
+            columns: Vec::new(),
+            headed: false,
+            progress: ProgressBar::hidden(),
+            failed: false,
+            interrupted: false,
+        }
     }
 
     /// Starts a table. Rows are printed as they come, so each column has an expected width, and grows past it.
@@ -50,7 +57,8 @@ impl Output {
 
     /// Prints rows of the table that JSON has no line for.
     pub fn rows(&mut self, rows: impl IntoIterator<Item = Vec<String>>) -> Result<()> {
-        let text: String = if self.json { String::new() } else { rows.into_iter().map(|cells| self.row(&cells)).collect() };
+        let text: String =
+            if self.json { String::new() } else { rows.into_iter().map(|cells| self.row(&cells)).collect() };
         self.print(&text)
     }
 

@@ -36,7 +36,9 @@ pub use exchange::{export, export_geojson, read_export};
 pub use explain::Explanation;
 pub use find::{Detection, Evidence, FindOptions, Finder, Target};
 pub use fingerprints::{FeatureKind, FingerprintOptions, Vocabularies};
-pub use guide::{Guidance, Guide, GuideEvent, GuideOptions, GuideState, Guiding, InView, Passage, Route, RouteStop, Side};
+pub use guide::{
+    Guidance, Guide, GuideEvent, GuideOptions, GuideState, Guiding, InView, Passage, Route, RouteStop, Side,
+};
 pub use identify::{
     Advice, Attention, Candidate, DEFAULT_ACCURACY_M, DEFAULT_RADIUS_M, Fate, Identification, Identifier,
     IdentifyMethod, IdentifyOptions, LookAlike, Query, Scene, Search, Status, Verification, Voter, add_distractors,
@@ -45,7 +47,8 @@ pub use identify::{
 pub use landmark::{Annotation, Details, Landmark, LandmarkId, Translations, View, ViewId};
 pub use learn::{Learned, Lesson, Lessons, PhotoSource, decode_view, learn, learn_one};
 pub use media::{
-    Feed, Frame, Input, MAX_PIXELS, Moment, Photo, Source, Stop, Video, VideoInfo, VideoOptions, VideoWriter, distinct_photo_paths, photo_paths, sources,
+    Feed, Frame, Input, MAX_PIXELS, Moment, Photo, Source, Stop, Video, VideoInfo, VideoOptions, VideoWriter,
+    distinct_photo_paths, photo_paths, sources,
 };
 pub use method::{Detector, Method, Subjects};
 pub use model::{Flaw, Grade, Model, Rating, rate};

@@ -52,7 +52,8 @@ impl Position {
 
     /// The weighted mean of nearby positions, taken on the sphere so that it is right across the antimeridian.
     pub(crate) fn mean<const N: usize>(weighted: [(Self, f64); N]) -> Self {
-        let [x, y, z] = [0, 1, 2].map(|axis| weighted.iter().map(|(at, weight)| weight * at.on_unit_sphere()[axis]).sum::<f64>());
+        let [x, y, z] =
+            [0, 1, 2].map(|axis| weighted.iter().map(|(at, weight)| weight * at.on_unit_sphere()[axis]).sum::<f64>());
         Self { lat: z.atan2(x.hypot(y)).to_degrees(), lon: y.atan2(x).to_degrees() }
     }
 

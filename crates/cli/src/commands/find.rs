@@ -2,8 +2,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 use daymark::{
-    Detection, Detector, Error, Event, FindOptions, Found, Photo, Rect, Region, Result, ScreenTime, SearchOptions, Sighting,
-    SightingFile, Source, Subjects,
+    Detection, Detector, Error, Event, FindOptions, Found, Photo, Rect, Region, Result, ScreenTime, SearchOptions,
+    Sighting, SightingFile, Source, Subjects,
 };
 
 use super::Context;
@@ -105,7 +105,8 @@ impl Find {
         let detector = Detector::new(&subjects, &self.method.method()?, FindOptions { min_score: self.min_score })?;
         let output = &mut context.output;
         detector.warnings().iter().for_each(|warning| output.warn(warning));
-        let sources: Vec<_> = daymark::sources(&self.sources).into_iter().filter_map(|it| output.or_report(it)).collect();
+        let sources: Vec<_> =
+            daymark::sources(&self.sources).into_iter().filter_map(|it| output.or_report(it)).collect();
         let videos = sources.iter().filter(|source| source.is_video()).count();
         let track = !self.no_track && detector.finder().is_some();
         if !track && videos > 0 && (!self.sightings.is_empty() || self.crops.is_some() || self.resume.is_some()) {
@@ -115,7 +116,13 @@ impl Find {
         let options = SearchOptions { track, video, trail, draw: self.draw, crops: self.crops, journal: self.resume };
         let files = self.sightings.iter().map(|path| SightingFile::create(path, &sources)).collect::<Result<_>>()?;
 
-        let rows = if videos == 0 { Rows::Detections } else if track { Rows::Sightings } else { Rows::TimedDetections };
+        let rows = if videos == 0 {
+            Rows::Detections
+        } else if track {
+            Rows::Sightings
+        } else {
+            Rows::TimedDetections
+        };
         let mut report = Report::start(output, rows, files, &sources, &subjects);
         let outcome = daymark::search(&detector, &sources, &options, |event| report.take(event));
         report.files.iter_mut().try_for_each(SightingFile::flush).and(outcome)?;
@@ -124,7 +131,13 @@ impl Find {
 }
 
 impl<'a> Report<'a> {
-    fn start(output: &'a mut Output, rows: Rows, files: Vec<SightingFile>, sources: &[Source], subjects: &Subjects) -> Self {
+    fn start(
+        output: &'a mut Output,
+        rows: Rows,
+        files: Vec<SightingFile>,
+        sources: &[Source],
+        subjects: &Subjects,
+    ) -> Self {
         let (source, landmark) = (("source", widest(sources)), ("landmark", widest(subjects.names())));
         output.columns(&match rows {
             Rows::Detections => vec![source, landmark, ("score", 0), ("box", 0)],
@@ -132,7 +145,16 @@ impl<'a> Report<'a> {
             Rows::Sightings => vec![source, landmark, ("from", 7), ("to", 7), ("best score", 0), ("best frame", 0)],
         });
         output.start_progress(Some(sources.len() as u64), "files");
-        Self { output, rows, files, screen_time: ScreenTime::default(), sources_begun: 0, frames: 0, detections: 0, unplaced: 0 }
+        Self {
+            output,
+            rows,
+            files,
+            screen_time: ScreenTime::default(),
+            sources_begun: 0,
+            frames: 0,
+            detections: 0,
+            unplaced: 0,
+        }
     }
 
     fn take(&mut self, event: Event) -> Result<()> {
@@ -160,14 +182,23 @@ impl<'a> Report<'a> {
     fn finish(self, options: &SearchOptions) -> Result<()> {
         let (output, totals) = (self.output, self.screen_time.totals());
         if self.unplaced > 0 && self.files.iter().any(SightingFile::is_map) {
-            output.warn(format_args!("the map leaves out {} with no position; see --gpx", counted(self.unplaced, "sighting")));
+            output.warn(format_args!(
+                "the map leaves out {} with no position; see --gpx",
+                counted(self.unplaced, "sighting")
+            ));
         }
         let mut found = counted(self.detections, "detection");
         if self.rows == Rows::Sightings {
             found = counted(totals.iter().map(|total| total.sightings).sum(), "sighting");
             output.rows((!totals.is_empty()).then(Vec::new))?;
-            output.columns(&[("landmark", widest(totals.iter().map(|it| &it.landmark))), ("sightings", 0), ("on screen", 0)]);
-            output.rows(totals.into_iter().map(|it| vec![it.landmark, it.sightings.to_string(), clock(it.on_screen_s)]))?;
+            output.columns(&[
+                ("landmark", widest(totals.iter().map(|it| &it.landmark))),
+                ("sightings", 0),
+                ("on screen", 0),
+            ]);
+            output.rows(
+                totals.into_iter().map(|it| vec![it.landmark, it.sightings.to_string(), clock(it.on_screen_s)]),
+            )?;
         }
         if self.frames > 0 {
             let searched = counted(self.frames, if self.rows == Rows::Detections { "photo" } else { "frame" });
@@ -182,13 +213,28 @@ impl<'a> Report<'a> {
 fn detection_row(found: &Found, detection: &Detection, rows: Rows) -> Vec<String> {
     let Rect { x, y, width, height } = detection.bounds;
     let when = [found.frame.to_string(), cell(found.time_s.map(|time_s| format!("{time_s:.2}")))];
-    let what = [detection.landmark.clone(), format!("{:.2}", detection.score), format!("{x:.0},{y:.0},{width:.0},{height:.0}")];
-    [found.source.clone()].into_iter().chain(when.into_iter().filter(|_| rows == Rows::TimedDetections)).chain(what).collect()
+    let what = [
+        detection.landmark.clone(),
+        format!("{:.2}", detection.score),
+        format!("{x:.0},{y:.0},{width:.0},{height:.0}"),
+    ];
+    [found.source.clone()]
+        .into_iter()
+        .chain(when.into_iter().filter(|_| rows == Rows::TimedDetections))
+        .chain(what)
+        .collect()
 }
 
 fn sighting_row(sighting: &Sighting) -> Vec<String> {
     let Sighting { source, landmark, from, to, best_score, best, .. } = sighting;
-    vec![source.clone(), landmark.clone(), clock(from.time_s), clock(to.time_s), format!("{best_score:.2}"), best.frame.to_string()]
+    vec![
+        source.clone(),
+        landmark.clone(),
+        clock(from.time_s),
+        clock(to.time_s),
+        format!("{best_score:.2}"),
+        best.frame.to_string(),
+    ]
 }
 
 pub fn parse_score(text: &str) -> Result<f32, &'static str> {

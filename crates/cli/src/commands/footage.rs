@@ -71,5 +71,9 @@ fn parse_offset(text: &str) -> Result<SignedDuration, jiff::Error> {
 pub fn clock(seconds: f64) -> String {
     let tenths = (seconds * 10.0).round() as u64;
     let (minutes, seconds) = (tenths / 600, (tenths % 600) as f64 / 10.0);
-    if minutes < 60 { format!("{minutes}:{seconds:04.1}") } else { format!("{}:{:02}:{seconds:04.1}", minutes / 60, minutes % 60) }
+    if minutes < 60 {
+        format!("{minutes}:{seconds:04.1}")
+    } else {
+        format!("{}:{:02}:{seconds:04.1}", minutes / 60, minutes % 60)
+    }
 }

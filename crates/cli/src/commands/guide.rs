@@ -76,7 +76,11 @@ impl Pack {
         let route = read_route(&self.route, context)?;
         let (stops, landmarks) = (route.stops.len(), route.pack(&context.open_catalog()?, &self.file)?);
         let file = self.file.display().to_string();
-        context.output.summarise(format_args!("Packed {} and {} into {file}.", counted(stops, "stop"), counted(landmarks, "landmark")));
+        context.output.summarise(format_args!(
+            "Packed {} and {} into {file}.",
+            counted(stops, "stop"),
+            counted(landmarks, "landmark")
+        ));
         context.output.result(&json!({"file": file, "stops": stops, "landmarks": landmarks}), [])
     }
 }

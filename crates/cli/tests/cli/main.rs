@@ -3,5 +3,8 @@
 mod bad_input;
 mod durability;
 mod everyday;
+mod footage;
+mod guide;
 mod studies;
+mod survey;
 mod workspace;

@@ -67,7 +67,12 @@ pub fn export(catalog: &Catalog, landmarks: impl IntoIterator<Item = Result<Land
 }
 
 /// As [`export`], with a route through the landmarks if one is given.
-pub(crate) fn write_export(catalog: &Catalog, route: Option<&Route>, landmarks: impl IntoIterator<Item = Result<Landmark>>, path: &Path) -> Result<usize> {
+pub(crate) fn write_export(
+    catalog: &Catalog,
+    route: Option<&Route>,
+    landmarks: impl IntoIterator<Item = Result<Landmark>>,
+    path: &Path,
+) -> Result<usize> {
     write_whole(path, |file| {
         let mut archive = tar::Builder::new(file);
         let mut add = |name: &str, bytes: &[u8]| append(&mut archive, name, bytes).map_err(Error::io(path));
@@ -110,7 +115,9 @@ pub fn read_export(path: &Path) -> Result<impl Iterator<Item = Result<Lesson>> +
 /// Whether the file starts as an export does. A tar archive starts with its first entry's name.
 pub(crate) fn is_export(path: &Path) -> bool {
     let mut start = [0; START.len()];
-    path.is_file() && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == START.as_bytes()
+    path.is_file()
+        && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && start == START.as_bytes()
 }
 
 /// The route that was packed with an export's landmarks.
@@ -132,18 +139,19 @@ struct Reader {
 
 impl Reader {
     fn open(path: &Path) -> Result<Self> {
-    let file = BufReader::new(File::open(path).map_err(Error::io(path))?);
-    let mut reader = Self { name: path.display().to_string(), file, landmark: None, count: 0 };
-    let start = reader.entry(MAX_JSON_BYTES).ok().filter(|(name, _)| name == START);
-    let (_, start) = start.ok_or_else(|| Error::bad_file(&reader.name, "not a file that `daymark export` wrote"))?;
-    let Start { format } = reader.parse(&start)?;
-    if format > FORMAT {
-        let cause =
-            format!("written by a newer Daymark (format {format}, and this one reads up to {FORMAT}); upgrade it");
-        return Err(Error::bad_file(&reader.name, cause));
+        let file = BufReader::new(File::open(path).map_err(Error::io(path))?);
+        let mut reader = Self { name: path.display().to_string(), file, landmark: None, count: 0 };
+        let start = reader.entry(MAX_JSON_BYTES).ok().filter(|(name, _)| name == START);
+        let (_, start) =
+            start.ok_or_else(|| Error::bad_file(&reader.name, "not a file that `daymark export` wrote"))?;
+        let Start { format } = reader.parse(&start)?;
+        if format > FORMAT {
+            let cause =
+                format!("written by a newer Daymark (format {format}, and this one reads up to {FORMAT}); upgrade it");
+            return Err(Error::bad_file(&reader.name, cause));
+        }
+        Ok(reader)
     }
-Ok(reader)
-}
 
     /// The outer error ends the file, and the inner one spoils a single view.
     fn lesson(&mut self) -> Result<Option<Result<Lesson>>> {

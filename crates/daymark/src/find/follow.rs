@@ -17,14 +17,24 @@ const LOOKS: usize = 3;
 
 impl Finder {
     /// The best finding of `target` near the `expected` pose. `inliers` tells how many to credit at a distinction.
-    pub(crate) fn follow(&self, target: usize, frame: &Pyramid, expected: &Homography, last: &Finding, inliers: impl Fn(f32) -> u32) -> Option<Finding> {
+    pub(crate) fn follow(
+        &self,
+        target: usize,
+        frame: &Pyramid,
+        expected: &Homography,
+        last: &Finding,
+        inliers: impl Fn(f32) -> u32,
+    ) -> Option<Finding> {
         let model = &self.targets[target].model;
         let [coarse, middle, fine] = &model.appearances;
         let mut aligner = Aligner::new(frame, model.aspect());
         let better = |a: Look, b: Look| if b.proposal().strength > a.proposal().strength { b } else { a };
         let mut best = aligner.align(fine, *expected, LOOKS);
         if best.distinction < STILL_THERE * last.evidence.distinction {
-            let roughly = AROUND.iter().map(|&cells| aligner.align(coarse, coarse.shifted(expected, cells), LOOKS)).reduce(better)?;
+            let roughly = AROUND
+                .iter()
+                .map(|&cells| aligner.align(coarse, coarse.shifted(expected, cells), LOOKS))
+                .reduce(better)?;
             let closer = aligner.align(middle, roughly.pose, LOOKS);
             best = better(best, aligner.align(fine, closer.pose, LOOKS));
         }

@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use cascade::Cascade;
 pub use detection::Detection;
 use features::FrameFeatures;
-pub(crate) use instances::{best_of_each_thing, is_same_instance, is_same_box, unexplained};
+pub(crate) use instances::{best_of_each_thing, is_same_box, is_same_instance, unexplained};
 use matches::Matches;
 pub use score::Evidence;
 pub(crate) use score::{Finding, odds_of, score_of};

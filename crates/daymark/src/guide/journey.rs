@@ -41,14 +41,20 @@ pub enum Guiding {
 
 impl Guide {
     /// Follows the route through a video, and returns how far the journey came.
-    pub fn follow(&self, input: &Input, options: &GuideOptions, mut emit: impl FnMut(Guiding) -> Result<()>) -> Result<GuideState> {
+    pub fn follow(
+        &self,
+        input: &Input,
+        options: &GuideOptions,
+        mut emit: impl FnMut(Guiding) -> Result<()>,
+    ) -> Result<GuideState> {
         if let (Input::File(source), Some(drawing)) = (input, &options.draw)
             && drawing.canonicalize().is_ok_and(|drawing| source.canonicalize().is_ok_and(|source| source == drawing))
         {
             return Err(Error::bad_file(input, "the drawing would overwrite the video"));
         }
         let rate = options.video.fps.unwrap_or(LOOKS_PER_SECOND);
-        let video = Video::read(input, &VideoOptions { fps: options.draw.is_none().then_some(rate), ..options.video.clone() })?;
+        let video =
+            Video::read(input, &VideoOptions { fps: options.draw.is_none().then_some(rate), ..options.video.clone() })?;
         let (info, drawing) = (video.info(), options.draw.as_ref().filter(|_| video.size() != (0, 0)));
         let mut writer = drawing.map(|path| VideoWriter::create(path, video.size(), info.frame_rate)).transpose()?;
         let (mut state, mut guidance, mut banner) = (GuideState::default(), Guidance::default(), None);
@@ -63,7 +69,9 @@ impl Guide {
                 }
                 guidance = self.step(&mut state, &frame.image, frame.moment(), fix.ok().flatten())?;
                 guidance.events.iter().cloned().map(Guiding::Event).try_for_each(&mut emit)?;
-                info.duration_s.into_iter().try_for_each(|duration_s| emit(Guiding::Progress(frame.time_s / duration_s)))?;
+                info.duration_s
+                    .into_iter()
+                    .try_for_each(|duration_s| emit(Guiding::Progress(frame.time_s / duration_s)))?;
                 let is_news = |event: &&GuideEvent| event.event != Passage::Passed || state.ahead().next().is_none();
                 banner = guidance.events.iter().rfind(is_news).cloned().or(banner);
             }
@@ -85,9 +93,15 @@ fn draw(frame: &mut Frame, guidance: &Guidance, banner: Option<&GuideEvent>) {
     let [width, height] = [frame.image.width(), frame.image.height()].map(|side| side as f32);
     let mut canvas = Canvas(&mut frame.image);
     guidance.in_view.iter().for_each(|stop| canvas.mark(&stop.landmark, stop.score, &stop.outline));
-    let Some(event) = banner.filter(|it| it.event == Passage::Ahead || frame.time_s - it.at.time_s < BANNER_S) else { return };
+    let Some(event) = banner.filter(|it| it.event == Passage::Ahead || frame.time_s - it.at.time_s < BANNER_S) else {
+        return;
+    };
     // Once a stop is passed, its instruction is what the traveller must do now.
-    let text = if event.event == Passage::Passed && !event.instruction.is_empty() { &event.instruction } else { &event.to_string() };
+    let text = if event.event == Passage::Passed && !event.instruction.is_empty() {
+        &event.instruction
+    } else {
+        &event.to_string()
+    };
     let (text, band) = (text.replace(char::is_control, " "), height / 9.0);
     let size = (0.6 * band).min(0.94 * width / text_width(&text, 1.0));
     let colour = if event.event == Passage::Missed { [150, 30, 30] } else { [0, 90, 60] };

@@ -79,8 +79,13 @@ impl Lookout {
 
 fn signs(finder: &Finder, frame: &Image, landmarks: &[&Landmark]) -> Vec<Glimpse> {
     let mut detections = finder.find(frame);
-    detections.retain(|it| it.evidence.agreement >= FLAT_AGREEMENT || !view_of(landmarks, &it.landmark, it.view).is_some_and(is_whole));
-    detections.into_iter().map(|it| Glimpse { landmark: it.landmark, score: it.score, outline: it.outline, nearness: None }).collect()
+    detections.retain(|it| {
+        it.evidence.agreement >= FLAT_AGREEMENT || !view_of(landmarks, &it.landmark, it.view).is_some_and(is_whole)
+    });
+    detections
+        .into_iter()
+        .map(|it| Glimpse { landmark: it.landmark, score: it.score, outline: it.outline, nearness: None })
+        .collect()
 }
 
 fn view_of<'a>(landmarks: &[&'a Landmark], name: &str, number: u32) -> Option<&'a View> {

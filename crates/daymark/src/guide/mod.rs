@@ -94,11 +94,13 @@ impl Guide {
         state.fit_to(self.route.stops.len());
         let mut changes = fix.map_or(Vec::new(), |fix| self.leave_behind(state, fix, at.time_s));
         let stops = self.stops_to_look_for(state, fix, at.time_s);
-        let glimpses = self.lookout.look(frame, &stops.iter().map(|&stop| &self.landmarks[stop]).collect::<Vec<_>>())?;
+        let glimpses =
+            self.lookout.look(frame, &stops.iter().map(|&stop| &self.landmarks[stop]).collect::<Vec<_>>())?;
         let glimpse_of = |stop: usize| glimpses.iter().find(|it| it.landmark == self.landmarks[stop].name);
         let seen: Vec<_> = stops.iter().filter_map(|&stop| Some(seen(stop, glimpse_of(stop)?, frame))).collect();
         changes.extend(state.advance(&seen, at.time_s));
-        let in_view = |it: &Glimpse| InView { landmark: it.landmark.clone(), score: it.score, outline: it.outline.clone() };
+        let in_view =
+            |it: &Glimpse| InView { landmark: it.landmark.clone(), score: it.score, outline: it.outline.clone() };
         Ok(Guidance {
             events: changes.into_iter().map(|change| self.event(change, at)).collect(),
             in_view: state.ahead().filter_map(glimpse_of).map(in_view).collect(),
@@ -135,7 +137,10 @@ impl Guide {
     fn sight_radii_to(&self, stop: usize, fix: Fix) -> Option<f64> {
         let landmark = self.landmarks.get(stop)?;
         let distance_m = self.route.stops[stop].position.or(landmark.place())?.distance_m(&fix.position);
-        Some((distance_m - fix.accuracy_m.unwrap_or(DEFAULT_ACCURACY_M)) / landmark.details.radius_m.unwrap_or(DEFAULT_RADIUS_M))
+        Some(
+            (distance_m - fix.accuracy_m.unwrap_or(DEFAULT_ACCURACY_M))
+                / landmark.details.radius_m.unwrap_or(DEFAULT_RADIUS_M),
+        )
     }
 
     fn event(&self, (stop, event, side): Change, at: Moment) -> GuideEvent {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// A scene is ahead from this nearness, and passed from that one. Both must hold for two looks.
 const SCENE_AHEAD: f32 = 0.75;
-const SCENE_PASSED: f32 = 1.25;
+const SCENE_PASSED: f32 = 1.4;
 
 /// A sign may be visible from before the stop that precedes it, so it is watched for this many seconds before
 /// that stop is given up.
@@ -108,8 +108,10 @@ impl GuideState {
                 continue;
             }
             let before = earlier.iter().find(|watched| watched.seen.stop == now.stop);
-            let watched = Watched { seen: now, first_s: before.map_or(time_s, |it| it.first_s), last_s: time_s, looks_unseen: 0 };
-            let is_in_turn = now.stop == self.next || now.nearness.is_some() || time_s - watched.first_s >= OUT_OF_TURN_S;
+            let watched =
+                Watched { seen: now, first_s: before.map_or(time_s, |it| it.first_s), last_s: time_s, looks_unseen: 0 };
+            let is_in_turn =
+                now.stop == self.next || now.nearness.is_some() || time_s - watched.first_s >= OUT_OF_TURN_S;
             if before.is_some_and(|before| both_reach(before.seen, now, SCENE_AHEAD) != Some(false)) && is_in_turn {
                 changes.extend(self.announce(watched));
             } else {
@@ -142,7 +144,8 @@ impl GuideState {
     fn watch_ahead(&mut self, seen: &[Seen], time_s: f64) -> usize {
         let is_behind = |watched: &mut Watched| match seen.iter().find(|now| now.stop == watched.seen.stop) {
             Some(&now) => {
-                let before = std::mem::replace(watched, Watched { seen: now, last_s: time_s, looks_unseen: 0, ..*watched });
+                let before =
+                    std::mem::replace(watched, Watched { seen: now, last_s: time_s, looks_unseen: 0, ..*watched });
                 both_reach(before.seen, now, SCENE_PASSED) == Some(true)
             }
             None => {
@@ -155,7 +158,8 @@ impl GuideState {
     }
 
     fn pass(&mut self, count: usize, time_s: f64) -> Vec<Change> {
-        let changes: Vec<_> = self.ahead.drain(..count).map(|it| (it.seen.stop, Passage::Passed, Some(it.seen.side))).collect();
+        let changes: Vec<_> =
+            self.ahead.drain(..count).map(|it| (it.seen.stop, Passage::Passed, Some(it.seen.side))).collect();
         self.passed = changes.last().map(|change| (change.0, time_s)).or(self.passed);
         changes
     }
@@ -175,7 +179,8 @@ mod tests {
     fn journey(looks: &[&[(usize, Option<f32>)]]) -> Vec<(usize, usize, Passage)> {
         let mut state = GuideState::default();
         let look = |(n, stops): (usize, &&[(usize, Option<f32>)])| {
-            let seen: Vec<_> = stops.iter().map(|&(stop, nearness)| Seen { stop, side: Side::Left, nearness }).collect();
+            let seen: Vec<_> =
+                stops.iter().map(|&(stop, nearness)| Seen { stop, side: Side::Left, nearness }).collect();
             state.advance(&seen, n as f64 / 2.0).into_iter().map(move |(stop, passage, _)| (n, stop, passage))
         };
         looks.iter().enumerate().flat_map(look).collect()
@@ -184,7 +189,10 @@ mod tests {
     #[test]
     fn a_sign_needs_two_looks_and_is_announced_once() {
         let sign: &[_] = &[(0, None)];
-        assert_eq!(journey(&[sign, &[], sign, sign, &[], sign, &[], &[], &[], sign, sign]), [(3, 0, Ahead), (8, 0, Passed)]);
+        assert_eq!(
+            journey(&[sign, &[], sign, sign, &[], sign, &[], &[], &[], sign, sign]),
+            [(3, 0, Ahead), (8, 0, Passed)]
+        );
     }
 
     #[test]
@@ -196,7 +204,7 @@ mod tests {
 
     #[test]
     fn a_scene_is_ahead_once_near_and_passed_once_entered() {
-        let looks = [0.4, 0.9, 0.6, 0.8, 0.9, 1.0, 1.3, 1.4].map(|nearness| [(1, Some(nearness))]);
+        let looks = [0.4, 0.9, 0.6, 0.8, 0.9, 1.0, 1.4, 1.5].map(|nearness| [(1, Some(nearness))]);
         assert_eq!(journey(&looks.each_ref().map(|look| &look[..])), [(4, 0, Missed), (4, 1, Ahead), (7, 1, Passed)]);
     }
 }

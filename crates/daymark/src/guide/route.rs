@@ -75,9 +75,13 @@ impl Route {
         let mut known = catalog.landmarks_by_name(&names)?;
         known.sort_by(|a, b| a.name.cmp(&b.name));
         let find = |name: &str| known.binary_search_by(|it| it.name.as_str().cmp(name)).ok().map(|n| known[n].clone());
-        let missing: Vec<_> = names.iter().filter(|name| find(name).is_none()).map(|name| format!("{name:?}")).collect();
+        let missing: Vec<_> =
+            names.iter().filter(|name| find(name).is_none()).map(|name| format!("{name:?}")).collect();
         if !missing.is_empty() {
-            return Err(Error::NotFound(format!("the route names {}, which the catalog does not have", missing.join(", "))));
+            return Err(Error::NotFound(format!(
+                "the route names {}, which the catalog does not have",
+                missing.join(", ")
+            )));
         }
         Ok(self.stops.iter().filter_map(|stop| find(&stop.landmark)).collect())
     }

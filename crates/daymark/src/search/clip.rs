@@ -9,7 +9,9 @@ use super::{Event, Found, Job, Run};
 use crate::draw::Canvas;
 use crate::survey::{Crops, OpenSightings};
 use crate::track::{Searched, TrackerState};
-use crate::{Detection, Frame, Moment, Result, Sighting, Source, Tracker, Video, VideoInfo, VideoWriter, for_each_ordered_within};
+use crate::{
+    Detection, Frame, Moment, Result, Sighting, Source, Tracker, Video, VideoInfo, VideoWriter, for_each_ordered_within,
+};
 
 /// The pixels of a video that may wait for a thread, besides a frame for each. A longer queue lets the next whole
 /// search start while the tracker still waits for the last, and large frames cannot afford it.
@@ -72,19 +74,30 @@ pub(super) fn search_clip(run: &mut Run, job: &Job, checkpoint: Option<Checkpoin
         None => (Ahead::Detections(detector.find(&frame.image)), frame),
     };
     let mut damage = None;
-    for_each_ordered_within(window, frames, |frame| frame.map(look_ahead), |looked| match looked {
-        Ok((ahead, frame)) => clip.take(run, ahead, frame),
-        Err(error) => {
-            damage = Some(error);
-            Ok(())
-        }
-    })?;
+    for_each_ordered_within(
+        window,
+        frames,
+        |frame| frame.map(look_ahead),
+        |looked| match looked {
+            Ok((ahead, frame)) => clip.take(run, ahead, frame),
+            Err(error) => {
+                damage = Some(error);
+                Ok(())
+            }
+        },
+    )?;
     clip.finish(run, damage.is_none())?;
     damage.map_or(Ok(()), |error| (run.emit)(Event::Failed(error)))
 }
 
 impl<'a> Clip<'a> {
-    fn new(run: &Run, job: &'a Job, video: &Video, mut tracker: Option<Tracker<'a>>, checkpoint: Option<Checkpoint>) -> Result<Self> {
+    fn new(
+        run: &Run,
+        job: &'a Job,
+        video: &Video,
+        mut tracker: Option<Tracker<'a>>,
+        checkpoint: Option<Checkpoint>,
+    ) -> Result<Self> {
         let info = video.info();
         let rate = [info.frame_rate, run.options.video.fps].into_iter().flatten().reduce(f64::min);
         let drawing = job.drawing.as_ref().filter(|_| video.size() != (0, 0));
@@ -96,14 +109,28 @@ impl<'a> Clip<'a> {
         }
         let (frame_s, crops) = (rate.map_or(USUAL_FRAME_S, f64::recip), job.crops.as_deref().map(Crops::new));
         let (source, name) = (job.source, job.source.to_string());
-        Ok(Self { source, name, info, frame_s, tracker, open, crops, writer, last, frames: 0, checkpointed: Instant::now() })
+        Ok(Self {
+            source,
+            name,
+            info,
+            frame_s,
+            tracker,
+            open,
+            crops,
+            writer,
+            last,
+            frames: 0,
+            checkpointed: Instant::now(),
+        })
     }
 
     /// Tracks, reports and draws the next frame.
     fn take(&mut self, run: &mut Run, ahead: Ahead, mut frame: Frame) -> Result<()> {
         let detections = match (ahead, &mut self.tracker) {
             (Ahead::Detections(detections), _) => detections,
-            (Ahead::Searched(searched), tracker) => tracker.as_mut().map_or(Vec::new(), |it| it.track_searched(&frame, searched)),
+            (Ahead::Searched(searched), tracker) => {
+                tracker.as_mut().map_or(Vec::new(), |it| it.track_searched(&frame, searched))
+            }
         };
         (self.last, self.frames) = (Some(frame.moment()), self.frames + 1);
         let ended = self.follow_sightings(&detections, &frame);
@@ -136,7 +163,9 @@ impl<'a> Clip<'a> {
                     Ok(position) => sighting.position = Some(position),
                     Err(cause) => {
                         let Sighting { source, landmark, nearest_s, .. } = &sighting;
-                        (run.emit)(Event::Warning(format!("{source}: {landmark} at {nearest_s:.1} s has no position: {cause}")))?;
+                        (run.emit)(Event::Warning(format!(
+                            "{source}: {landmark} at {nearest_s:.1} s has no position: {cause}"
+                        )))?;
                     }
                 }
             }
@@ -168,7 +197,10 @@ impl<'a> Clip<'a> {
         match self.last {
             Some(last) if is_done && self.source.path().is_none() => {
                 let (name, frames) = (&self.name, last.frame + 1);
-                (run.emit)(Event::Note(format!("{name}: the stream has ended after {frames} frames, of which {} were searched", self.frames)))
+                (run.emit)(Event::Note(format!(
+                    "{name}: the stream has ended after {frames} frames, of which {} were searched",
+                    self.frames
+                )))
             }
             _ => Ok(()),
         }

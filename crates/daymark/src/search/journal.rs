@@ -43,7 +43,8 @@ enum Line {
 impl Journal {
     /// Opens or starts the journal of a survey whose settings have this checksum.
     pub fn open(path: &Path, settings: u32) -> Result<Self> {
-        let file = File::options().read(true).write(true).create(true).truncate(false).open(path).map_err(Error::io(path))?;
+        let file =
+            File::options().read(true).write(true).create(true).truncate(false).open(path).map_err(Error::io(path))?;
         file.try_lock().map_err(|_| Error::bad_file(path.display(), "another survey is writing to it"))?;
         let mut journal = Self { path: path.into(), file, earlier: HashMap::new() };
         let valid = journal.read(settings)?;
@@ -72,11 +73,14 @@ impl Journal {
     /// Loads what earlier runs did, and gives the length of the part that counts.
     fn read(&mut self, expected: u32) -> Result<u64> {
         let refuse = |cause: &str| Err(Error::bad_file(self.path.display(), cause));
-        let (mut lines, mut line, mut read, mut valid, mut batch) = (BufReader::new(&self.file), Vec::new(), 0, 0, Vec::new());
+        let (mut lines, mut line, mut read, mut valid, mut batch) =
+            (BufReader::new(&self.file), Vec::new(), 0, 0, Vec::new());
         while lines.read_until(b'\n', &mut line).map_err(Error::io(&self.path))? > 0 {
             read += line.len() as u64;
             match serde_json::from_slice(&line).ok().filter(|_| line.ends_with(b"\n")) {
-                Some(Line::DaymarkSurvey { format, .. }) if format > FORMAT => return refuse("written by a newer Daymark"),
+                Some(Line::DaymarkSurvey { format, .. }) if format > FORMAT => {
+                    return refuse("written by a newer Daymark");
+                }
                 Some(Line::DaymarkSurvey { settings, .. }) if settings != expected => {
                     return refuse("that survey had other landmarks or options; repeat them, or name a new journal");
                 }

@@ -15,7 +15,9 @@ pub(crate) use self::targets::MODEL_PART;
 use crate::draw::Canvas;
 use crate::media::{Names, save_picture};
 use crate::survey::Crops;
-use crate::{Detection, Detector, Error, Frame, Moment, Photo, Result, Sighting, Source, Trail, VideoOptions, for_each_ordered};
+use crate::{
+    Detection, Detector, Error, Frame, Moment, Photo, Result, Sighting, Source, Trail, VideoOptions, for_each_ordered,
+};
 
 /// How [`search`] works, and what it writes.
 #[derive(Clone, Debug)]
@@ -94,7 +96,12 @@ impl Default for SearchOptions {
 }
 
 /// Searches each source. Only an error from `emit`, or from writing an output, stops the search.
-pub fn search(detector: &Detector, sources: &[Source], options: &SearchOptions, mut emit: impl FnMut(Event) -> Result<()>) -> Result<()> {
+pub fn search(
+    detector: &Detector,
+    sources: &[Source],
+    options: &SearchOptions,
+    mut emit: impl FnMut(Event) -> Result<()>,
+) -> Result<()> {
     let journal = options.journal.as_ref().map(|path| Journal::open(path, settings(detector, options))).transpose()?;
     let mut run = Run { detector, options, journal, emit: &mut emit };
     let jobs = plan(sources, options)?;
@@ -143,7 +150,11 @@ impl Run<'_> {
         let search = |(job, earlier): (&'_ Job, Option<Earlier>)| match earlier {
             _ if stop.is_requested() => None,
             Some(earlier) => Some((job.index, job.source.clone(), Ok((None, earlier.sightings)))),
-            None => Some((job.index, job.source.clone(), search_photo(detector, job).map(|(found, sightings)| (Some(found), sightings)))),
+            None => Some((
+                job.index,
+                job.source.clone(),
+                search_photo(detector, job).map(|(found, sightings)| (Some(found), sightings)),
+            )),
         };
         for_each_ordered(jobs.into_iter().take_while(|_| !stop.is_requested()), search, |searched| {
             let Some((index, source, outcome)) = searched else { return Ok(()) };
@@ -176,7 +187,10 @@ fn search_photo(detector: &Detector, job: &Job) -> Result<(Found, Vec<Sighting>)
     let mut image = photo.decode()?;
     let found = Found::in_photo(job.source.to_string(), &image, detector.find(&image));
     let position = photo.fix().map(|fix| fix.position);
-    let sighting = |(number, detection)| Sighting { position, ..Sighting::new(&found.source, detection, number, Moment::default()) };
+    let sighting = |(number, detection)| Sighting {
+        position,
+        ..Sighting::new(&found.source, detection, number, Moment::default())
+    };
     let mut sightings: Vec<_> = (1..).zip(&found.detections).map(sighting).collect();
     if let Some(mut crops) = job.crops.as_deref().map(Crops::new) {
         sightings.iter_mut().for_each(|sighting| crops.cut(sighting, &image));

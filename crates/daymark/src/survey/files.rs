@@ -13,7 +13,8 @@ use crate::{Error, Result, Source};
 /// A format that cannot be appended to is written anew this often, if it has changed.
 const REWRITE: Duration = Duration::from_secs(2);
 
-const COLUMNS: &str = "source,landmark,track,from_s,to_s,from_frame,to_frame,best_score,best_frame,best_s,x,y,w,h,time,lat,lon,crop";
+const COLUMNS: &str =
+    "source,landmark,track,from_s,to_s,from_frame,to_frame,best_score,best_frame,best_s,x,y,w,h,time,lat,lon,crop";
 
 /// A file that sightings are written to as they end.
 pub struct SightingFile {
@@ -42,12 +43,20 @@ impl SightingFile {
                 Content::Table(table.into())
             }
             Some("vtt") => {
-                let (videos, mut names): (Vec<_>, _) = (sources.iter().filter(|it| it.is_video()).collect(), Names::default());
-                let mut own = |video| if videos.len() > 1 { path.with_extension(names.next(video) + ".vtt") } else { path.into() };
+                let (videos, mut names): (Vec<_>, _) =
+                    (sources.iter().filter(|it| it.is_video()).collect(), Names::default());
+                let mut own = |video| {
+                    if videos.len() > 1 { path.with_extension(names.next(video) + ".vtt") } else { path.into() }
+                };
                 Content::Subtitles(videos.iter().map(|video| (video.to_string(), own(video), Vec::new())).collect())
             }
             Some("geojson") => Content::Map(Places::default()),
-            _ => return Err(Error::Invalid(format!("{}: sightings go to a .csv, .vtt or .geojson file", path.display()))),
+            _ => {
+                return Err(Error::Invalid(format!(
+                    "{}: sightings go to a .csv, .vtt or .geojson file",
+                    path.display()
+                )));
+            }
         };
         let mut file = Self { path: path.into(), content, stale_since: None };
         file.flush().map(|()| file)
@@ -66,7 +75,10 @@ impl SightingFile {
                 return self.flush();
             }
             Content::Subtitles(videos) => {
-                videos.iter_mut().filter(|video| video.0 == sighting.source).for_each(|video| video.2.push(sighting.clone()));
+                videos
+                    .iter_mut()
+                    .filter(|video| video.0 == sighting.source)
+                    .for_each(|video| video.2.push(sighting.clone()));
             }
             Content::Map(places) => places.add(sighting),
         }
@@ -82,10 +94,14 @@ impl SightingFile {
     /// Brings the file up to date.
     pub fn flush(&mut self) -> Result<()> {
         self.stale_since = None;
-        let replace = |path: &Path, text: String| write_whole(path, |file| file.write_all(text.as_bytes()).map_err(Error::io(path)));
+        let replace = |path: &Path, text: String| {
+            write_whole(path, |file| file.write_all(text.as_bytes()).map_err(Error::io(path)))
+        };
         match &mut self.content {
             Content::Table(table) => table.flush().map_err(Error::io(&self.path)),
-            Content::Subtitles(videos) => videos.iter_mut().try_for_each(|(_, path, sightings)| replace(path, subtitles(sightings))),
+            Content::Subtitles(videos) => {
+                videos.iter_mut().try_for_each(|(_, path, sightings)| replace(path, subtitles(sightings)))
+            }
             Content::Map(places) => replace(&self.path, format!("{:#}\n", places.to_geojson())),
         }
     }
@@ -95,12 +111,26 @@ fn row(sighting: &Sighting) -> Vec<String> {
     let Sighting { source, landmark, track, from, to, best_score, best, bounds, time, position, crop, .. } = sighting;
     let numbers = format!(
         "{track},{:.3},{:.3},{},{},{best_score:.3},{},{:.3},{:.0},{:.0},{:.0},{:.0},{},{}",
-        from.time_s, to.time_s, from.frame, to.frame, best.frame, best.time_s, bounds.x, bounds.y, bounds.width, bounds.height,
+        from.time_s,
+        to.time_s,
+        from.frame,
+        to.frame,
+        best.frame,
+        best.time_s,
+        bounds.x,
+        bounds.y,
+        bounds.width,
+        bounds.height,
         time.map_or(String::new(), |time| format!("{time:.3}")),
         position.map_or(",".into(), |position| position.to_string()),
     );
     let crop = crop.as_ref().map_or(String::new(), |path| path.display().to_string());
-    [source, landmark].map(|text| as_text(text)).into_iter().chain(numbers.split(',').map(String::from)).chain([as_text(&crop)]).collect()
+    [source, landmark]
+        .map(|text| as_text(text))
+        .into_iter()
+        .chain(numbers.split(',').map(String::from))
+        .chain([as_text(&crop)])
+        .collect()
 }
 
 /// A spreadsheet would run a cell that starts like a formula.
@@ -117,7 +147,12 @@ fn subtitles(sightings: &mut [Sighting]) -> String {
         format!("{:02}:{:02}:{:02}.{:03}", minutes / 60, minutes % 60, seconds / 1000, seconds % 1000)
     };
     let cue = |sighting: &Sighting| {
-        let text = sighting.landmark.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace(char::is_control, " ");
+        let text = sighting
+            .landmark
+            .replace('&', "&amp;")
+            .replace('<', "&lt;")
+            .replace('>', "&gt;")
+            .replace(char::is_control, " ");
         format!("\n{}\n{} --> {}\n{text}\n", sighting.track, clock(sighting.from.time_s), clock(sighting.to.time_s))
     };
     sightings.iter().map(cue).fold("WEBVTT\n".into(), |file, cue| file + &cue)

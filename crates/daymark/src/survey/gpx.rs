@@ -35,18 +35,26 @@ impl Gpx {
             return Err(Error::TooLarge { file: path.display().to_string(), cause });
         }
         let bytes = std::fs::read(path).map_err(Error::io(path))?;
-        Self::parse(encoding_rs::UTF_8.decode(&bytes).0.trim_start()).map_err(|cause| Error::bad_file(path.display(), cause))
+        Self::parse(encoding_rs::UTF_8.decode(&bytes).0.trim_start())
+            .map_err(|cause| Error::bad_file(path.display(), cause))
     }
 
     fn parse(text: &str) -> Result<Self, String> {
         let document = Document::parse(text).map_err(|cause| format!("not a GPX file ({cause})"))?;
         let root = Some(document.root_element()).filter(|root| root.has_tag_name("gpx")).ok_or("not a GPX file")?;
-        let located = |node: Node| point(node).map_err(|cause| format!("line {}: {cause}", document.text_pos_at(node.range().start).row));
+        let located = |node: Node| {
+            point(node).map_err(|cause| format!("line {}: {cause}", document.text_pos_at(node.range().start).row))
+        };
         let segments = named(root, "trk").flat_map(|track| named(track, "trkseg"));
         Ok(Self {
             waypoints: named(root, "wpt").map(located).collect::<Result<_, _>>()?,
-            route_points: named(root, "rte").flat_map(|route| named(route, "rtept")).map(located).collect::<Result<_, _>>()?,
-            segments: segments.map(|segment| named(segment, "trkpt").map(located).collect()).collect::<Result<_, _>>()?,
+            route_points: named(root, "rte")
+                .flat_map(|route| named(route, "rtept"))
+                .map(located)
+                .collect::<Result<_, _>>()?,
+            segments: segments
+                .map(|segment| named(segment, "trkpt").map(located).collect())
+                .collect::<Result<_, _>>()?,
         })
     }
 }
@@ -56,7 +64,9 @@ fn named<'a, 'text>(parent: Node<'a, 'text>, name: &'static str) -> impl Iterato
 }
 
 fn point(node: Node) -> Result<GpxPoint, String> {
-    let degrees = |name: &str| node.attribute(name).and_then(|text| text.trim().parse().ok()).ok_or(format!("{name} is not a number"));
+    let degrees = |name: &str| {
+        node.attribute(name).and_then(|text| text.trim().parse().ok()).ok_or(format!("{name} is not a number"))
+    };
     let text = |name| named(node, name).find_map(|child| child.text()).map(str::trim).filter(|text| !text.is_empty());
     Ok(GpxPoint {
         position: Position::new(degrees("lat")?, degrees("lon")?).map_err(|cause| cause.to_string())?,
@@ -83,9 +93,14 @@ mod tests {
             <trkpt lat="3" lon="4"><time>2024-05-01T10:00:00</time></trkpt></trkseg><trkseg/></trk></gpx>"#,
         );
         let Gpx { waypoints, segments, .. } = gpx.unwrap();
-        assert_eq!([&waypoints[0].name, &waypoints[0].description].map(Option::as_deref), [Some("a & b"), Some("left")]);
+        assert_eq!(
+            [&waypoints[0].name, &waypoints[0].description].map(Option::as_deref),
+            [Some("a & b"), Some("left")]
+        );
         assert!(segments[0][0].time.is_some() && segments[0][0].time == segments[0][1].time && segments[1].is_empty());
-        assert!(Gpx::parse("<gpx>\n<wpt lat='91' lon='0'/></gpx>").err().unwrap().starts_with("line 2: the latitude 91"));
+        assert!(
+            Gpx::parse("<gpx>\n<wpt lat='91' lon='0'/></gpx>").err().unwrap().starts_with("line 2: the latitude 91")
+        );
         assert!(Gpx::parse("<kml/>").is_err());
     }
 }

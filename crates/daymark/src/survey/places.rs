@@ -26,7 +26,10 @@ impl Places {
     pub fn add(&mut self, sighting: &Sighting) {
         let Some(position) = sighting.position else { return };
         let places = self.0.entry(sighting.landmark.clone()).or_default();
-        let near = places.iter_mut().map(|place| (place.position.distance_m(&position), place)).filter(|it| it.0 <= SAME_PLACE_M);
+        let near = places
+            .iter_mut()
+            .map(|place| (place.position.distance_m(&position), place))
+            .filter(|it| it.0 <= SAME_PLACE_M);
         let Some((_, place)) = near.min_by(|a, b| a.0.total_cmp(&b.0)) else {
             return places.push(Place { position, sightings: 1, best: sighting.clone() });
         };

@@ -45,7 +45,8 @@ impl ScreenTime {
 /// The length of the union of `spans`.
 fn covered(mut spans: Vec<[f64; 2]>) -> f64 {
     spans.sort_by(|a, b| a[0].total_cmp(&b[0]));
-    let add = |(sum, reached): (f64, f64), [from, to]: [f64; 2]| (sum + (to - from.max(reached)).max(0.0), reached.max(to));
+    let add =
+        |(sum, reached): (f64, f64), [from, to]: [f64; 2]| (sum + (to - from.max(reached)).max(0.0), reached.max(to));
     spans.into_iter().fold((0.0, f64::MIN), add).0
 }
 

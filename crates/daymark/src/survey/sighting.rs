@@ -65,18 +65,41 @@ pub(crate) struct Crops {
 impl Sighting {
     /// A sighting that has one frame so far.
     pub(crate) fn new(source: &str, detection: &Detection, track: u64, at: Moment) -> Self {
-        let (source, landmark, best_score, bounds) = (source.into(), detection.landmark.clone(), detection.score, detection.bounds);
+        let (source, landmark, best_score, bounds) =
+            (source.into(), detection.landmark.clone(), detection.score, detection.bounds);
         let (time, position, crop) = (None, None, None);
-        Self { source, landmark, track, from: at, to: at, best_score, best: at, bounds, nearest_s: at.time_s, time, position, crop }
+        Self {
+            source,
+            landmark,
+            track,
+            from: at,
+            to: at,
+            best_score,
+            best: at,
+            bounds,
+            nearest_s: at.time_s,
+            time,
+            position,
+            crop,
+        }
     }
 }
 
 impl OpenSightings {
     /// Adds a tracked detection in a frame that is shown for `lasts_s`. Its track began at `first`.
-    pub fn add(&mut self, source: &str, detection: &Detection, first: Moment, frame: &Frame, lasts_s: f64, crops: Option<&mut Crops>) {
+    pub fn add(
+        &mut self,
+        source: &str,
+        detection: &Detection,
+        first: Moment,
+        frame: &Frame,
+        lasts_s: f64,
+        crops: Option<&mut Crops>,
+    ) {
         let (track, now, area) = (detection.track.unwrap_or_default(), frame.moment(), detection.bounds.area());
         let begun = || Sighting { from: first, ..Sighting::new(source, detection, track, now) };
-        let open = self.0.entry(track).or_insert_with(|| Open { sighting: begun(), distinction: f32::MIN, largest_area: 0.0 });
+        let open =
+            self.0.entry(track).or_insert_with(|| Open { sighting: begun(), distinction: f32::MIN, largest_area: 0.0 });
         let sighting = &mut open.sighting;
         sighting.to = Moment { time_s: now.time_s + lasts_s, ..now };
         if area > open.largest_area {
@@ -105,7 +128,8 @@ impl Crops {
         let Rect { x, y, width, height } = sighting.bounds;
         let margin = CROP_MARGIN * width.max(height) + 1.0;
         let whole = Rect::new(0.0, 0.0, image.width() as f32, image.height() as f32);
-        let around = Rect::new(x - margin, y - margin, width + 2.0 * margin, height + 2.0 * margin).intersection(&whole);
+        let around =
+            Rect::new(x - margin, y - margin, width + 2.0 * margin, height + 2.0 * margin).intersection(&whole);
         let [x, y, width, height] = <[f32; 4]>::from(around).map(|side| side as usize);
         if width * height > 0 {
             let mut path = self.prefix.clone();

@@ -28,7 +28,8 @@ impl Trail {
         for path in paths.iter().map(AsRef::as_ref) {
             let before = runs.len();
             for segment in Gpx::read(path)?.segments {
-                let mut points: Vec<_> = segment.iter().filter_map(|point| Some((point.time?, point.position))).collect();
+                let mut points: Vec<_> =
+                    segment.iter().filter_map(|point| Some((point.time?, point.position))).collect();
                 points.sort_by_key(|point| point.0);
                 runs.extend(points.chunk_by(|a, b| b.0.duration_since(a.0) <= LONGEST_STEP).map(<[_]>::to_vec));
             }
@@ -42,7 +43,8 @@ impl Trail {
     /// The tracks' time at `time_s` into a clip, or why that is not known.
     pub(crate) fn time_in(&self, clip: &VideoInfo, time_s: f64) -> Result<Timestamp, String> {
         let start = self.start.or(clip.started).ok_or("it does not record when it starts; give --start")?;
-        let time = SignedDuration::try_from_secs_f64(time_s).and_then(|into| start.checked_add(self.clock_offset)?.checked_add(into));
+        let time = SignedDuration::try_from_secs_f64(time_s)
+            .and_then(|into| start.checked_add(self.clock_offset)?.checked_add(into));
         time.map_err(|cause| cause.to_string())
     }
 
@@ -56,9 +58,9 @@ impl Trail {
             return Ok(Position::mean([(here, 1.0 - share), (there, share)]));
         }
         match (spans().map(|span| span.1).min(), spans().map(|span| span.2).max()) {
-            (Some(from), Some(to)) if !(from..=to).contains(&time) => {
-                Err(format!("{time:.0} is outside the GPX tracks, which run from {from:.0} to {to:.0}; see --clock-offset"))
-            }
+            (Some(from), Some(to)) if !(from..=to).contains(&time) => Err(format!(
+                "{time:.0} is outside the GPX tracks, which run from {from:.0} to {to:.0}; see --clock-offset"
+            )),
             _ => Err(format!("{time:.0} is in a gap of the GPX tracks")),
         }
     }
@@ -71,9 +73,12 @@ mod tests {
     #[test]
     fn interpolates_across_the_antimeridian_and_never_across_a_gap() {
         let file = tempfile::NamedTempFile::new().unwrap();
-        let point = |lon: f64, time: &str| format!("<trkpt lat='10' lon='{lon}'><time>2024-05-01T10:{time}Z</time></trkpt>");
-        let (first, second) = ([point(179.999, "00:00"), point(-179.997, "00:20"), point(-179.9, "05:00")].concat(), point(0.0, "05:02"));
-        std::fs::write(&file, format!("<gpx><trk><trkseg>{first}</trkseg><trkseg>{second}</trkseg></trk></gpx>")).unwrap();
+        let point =
+            |lon: f64, time: &str| format!("<trkpt lat='10' lon='{lon}'><time>2024-05-01T10:{time}Z</time></trkpt>");
+        let (first, second) =
+            ([point(179.999, "00:00"), point(-179.997, "00:20"), point(-179.9, "05:00")].concat(), point(0.0, "05:02"));
+        std::fs::write(&file, format!("<gpx><trk><trkseg>{first}</trkseg><trkseg>{second}</trkseg></trk></gpx>"))
+            .unwrap();
         let trail = Trail::read(&[&file]).unwrap();
         let at = |time: &str| trail.position_at(format!("2024-05-01T10:{time}Z").parse().unwrap());
         assert!(at("00:10").unwrap().distance_m(&Position { lat: 10.0, lon: -179.999 }) < 0.1);

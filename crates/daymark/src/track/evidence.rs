@@ -41,7 +41,8 @@ pub(super) struct Tally {
 impl Tally {
     pub fn add(&mut self, odds: f32) {
         self.frames = self.frames.saturating_add(1);
-        self.mean += (odds.clamp(-MOST_PER_FRAME, MOST_PER_FRAME) - self.mean) * (self.frames as f32).recip().max(NEWEST_SHARE);
+        self.mean +=
+            (odds.clamp(-MOST_PER_FRAME, MOST_PER_FRAME) - self.mean) * (self.frames as f32).recip().max(NEWEST_SHARE);
     }
 
     /// The log odds that the track, which is `size` pixels large, follows the landmark.

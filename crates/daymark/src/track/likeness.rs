@@ -32,7 +32,9 @@ impl Likeness {
         let own = Some(self.standardised()).filter(|own| own.len() == SIDE * SIDE)?;
         let slopes: Vec<_> = inner().map(|(x, y)| (y * SIDE + x, slope(&own, x, y))).collect();
         let normal: Matrix5<f32> = slopes.iter().map(|(_, slope)| slope * slope.transpose()).sum();
-        let solver = (normal + Matrix5::from_diagonal(&Vector5::new(0.0, 0.0, 1.0, 1.0, 1.0)) * STIFFNESS * normal.trace()).cholesky()?;
+        let solver = (normal
+            + Matrix5::from_diagonal(&Vector5::new(0.0, 0.0, 1.0, 1.0, 1.0)) * STIFFNESS * normal.trace())
+        .cholesky()?;
         let (mut pose, mut best) = (*expected, (LEAST_LIKENESS, None));
         for _ in 0..STEPS {
             let seen = Self::new(frame, &pose).standardised();
@@ -41,7 +43,10 @@ impl Likeness {
                 best = (correlation, Some(pose));
             }
             let error = |n: usize| seen[n] / correlation.max(0.5) - own[n];
-            let [x, y, wider, taller, turn] = solver.solve(&slopes.iter().map(|(n, slope)| slope * error(*n)).sum::<Vector5<f32>>()).cast::<f64>().into();
+            let [x, y, wider, taller, turn] = solver
+                .solve(&slopes.iter().map(|(n, slope)| slope * error(*n)).sum::<Vector5<f32>>())
+                .cast::<f64>()
+                .into();
             pose = pose * Homography::affine([1.0 + wider, -turn, x], [turn, 1.0 + taller, y]).inverse()?;
         }
         best.1

@@ -124,10 +124,13 @@ impl<'a> Tracker<'a> {
         for (target, finding) in searched {
             let own = || (0..tracks.len()).filter(|&n| targets[tracks[n].target].landmark == targets[target].landmark);
             let is_followed = |&n: &usize| seen[n].is_some_and(|(_, followed)| is_same_instance(&followed, &finding));
-            let is_free = |&n: &usize| seen[n].is_none_or(|(_, followed)| followed.odds < step.threshold.min(finding.odds - 4.0));
+            let is_free =
+                |&n: &usize| seen[n].is_none_or(|(_, followed)| followed.odds < step.threshold.min(finding.odds - 4.0));
             let nearest = own().filter(is_free).filter_map(|n| Some((n, tracks[n].distance_to(&finding, step)?)));
             match own().find(is_followed).or_else(|| Some(nearest.min_by(|a, b| a.1.total_cmp(&b.1))?.0)) {
-                Some(n) if seen[n].is_none_or(|(_, followed)| followed.odds < finding.odds) => seen[n] = Some((target, finding)),
+                Some(n) if seen[n].is_none_or(|(_, followed)| followed.odds < finding.odds) => {
+                    seen[n] = Some((target, finding))
+                }
                 Some(_) => {}
                 None => {
                     tracks.push(Track::new(target, &finding, step.now));
@@ -158,7 +161,8 @@ impl<'a> Tracker<'a> {
         let (TrackerState { tracks, confirmed, .. }, targets) = (&mut self.state, self.finder.targets());
         for (track, own) in tracks.iter_mut().zip(seen) {
             let Some((target, finding)) = *own else { continue };
-            let mut copies = seen.iter().flatten().filter(|(other, _)| targets[*other].landmark == targets[target].landmark);
+            let mut copies =
+                seen.iter().flatten().filter(|(other, _)| targets[*other].landmark == targets[target].landmark);
             let outshone = copies.any(|(_, copy)| is_outshone(&finding, copy));
             if track.update(target, finding, outshone, frame, step) && track.id.is_none() {
                 *confirmed += 1;
@@ -169,7 +173,8 @@ impl<'a> Tracker<'a> {
     }
 
     fn detections(&self, frame: &Frame) -> Vec<Detection> {
-        let mut detections: Vec<_> = self.state.tracks.iter().filter_map(|track| track.detection(self.finder, frame)).collect();
+        let mut detections: Vec<_> =
+            self.state.tracks.iter().filter_map(|track| track.detection(self.finder, frame)).collect();
         detections.sort_by(|a, b| b.score.total_cmp(&a.score));
         detections
     }

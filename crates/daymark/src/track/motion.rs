@@ -35,7 +35,8 @@ impl Motion {
     /// The pose that is expected after `seconds`.
     pub fn expected(&self, seconds: f32) -> Homography {
         let seconds = seconds.min(HORIZON_S);
-        let ([x, y], scale) = (self.velocity.map(|speed| f64::from(speed * seconds)), f64::from(self.growth * seconds).exp());
+        let ([x, y], scale) =
+            (self.velocity.map(|speed| f64::from(speed * seconds)), f64::from(self.growth * seconds).exp());
         Homography::translation(x, y) * self.pose * Homography::scaling(scale, scale)
     }
 
@@ -56,10 +57,14 @@ fn steadied(expected: &Homography, measured: &Homography) -> Option<Homography> 
     let shift = [0, 1].map(|axis| changes.iter().map(|change| change[axis]).sum::<f32>() / 4.0);
     let reshaping = changes.iter().map(|&change| distance_squared(change, shift)).sum::<f32>() / 4.0;
     let gain = |least: f32, squared: f32| (least + squared / (REAL_CHANGE * size(measured)).powi(2)).min(1.0);
-    let (of_shift, of_shape) = (gain(POSITION_GAIN, 4.0 * distance_squared(shift, [0.0; 2])), gain(SHAPE_GAIN, reshaping / 2.0));
+    let (of_shift, of_shape) =
+        (gain(POSITION_GAIN, 4.0 * distance_squared(shift, [0.0; 2])), gain(SHAPE_GAIN, reshaping / 2.0));
     let moved = |n: usize| -> Pair {
         let from = expected.apply(CORNERS[n]);
-        [CORNERS[n], [0, 1].map(|axis| from[axis] + of_shift * shift[axis] + of_shape * (changes[n][axis] - shift[axis]))]
+        [
+            CORNERS[n],
+            [0, 1].map(|axis| from[axis] + of_shift * shift[axis] + of_shape * (changes[n][axis] - shift[axis])),
+        ]
     };
     fit_homography(&[0, 1, 2, 3].map(moved))
 }

@@ -69,7 +69,19 @@ pub(super) struct Track {
 impl Track {
     pub fn new(target: usize, finding: &Finding, now: Moment) -> Self {
         let (motion, tally) = (Motion::new(finding.pose), Tally::default());
-        Self { id: None, target, first: now, last: now, finding: *finding, sure_s: now.time_s, matched: (0, 0.0), is_look_alike: false, likeness: None, motion, tally }
+        Self {
+            id: None,
+            target,
+            first: now,
+            last: now,
+            finding: *finding,
+            sure_s: now.time_s,
+            matched: (0, 0.0),
+            is_look_alike: false,
+            likeness: None,
+            motion,
+            tally,
+        }
     }
 
     /// Looks for the landmark around where it is expected.
@@ -81,14 +93,17 @@ impl Track {
         let reaches = |least: f32| by_model.filter(|finding| finding.odds >= step.threshold + least);
         let by_likeness = || {
             let pose = self.likeness.as_ref()?.locate(frame, &expected)?;
-            finder.judge(self.target, frame, &pose).filter(|it| is_near(it) && it.evidence.distinction >= FAINTEST_TRACE)
+            finder
+                .judge(self.target, frame, &pose)
+                .filter(|it| is_near(it) && it.evidence.distinction >= FAINTEST_TRACE)
         };
         Some((self.target, reaches(WEAKEST_SEEN_WELL).or_else(by_likeness).or(reaches(WEAKEST_IN_VIEW))?))
     }
 
     /// Whether a landmark that was plain to see in the last frame is suddenly not, which calls for a search.
     pub fn is_slipping(&self, seen: &Option<(usize, Finding)>, step: &Step) -> bool {
-        let was_clear = self.id.is_some() && self.last.frame + 1 >= step.now.frame && self.finding.odds >= step.threshold;
+        let was_clear =
+            self.id.is_some() && self.last.frame + 1 >= step.now.frame && self.finding.odds >= step.threshold;
         was_clear && seen.is_none()
     }
 
@@ -106,7 +121,10 @@ impl Track {
         self.is_look_alike = (self.is_look_alike || outshone) && odds < BEYOND_DOUBT;
         let was_hidden = self.unseen_s(step) > INTERRUPTION_S;
         let is_familiar = || self.likeness.as_ref().is_some_and(|it| it.locate(frame, &finding.pose).is_some());
-        if self.id.is_some() && was_hidden && (self.is_look_alike || odds < 0.0 && (odds < WEAKEST_IN_VIEW || !is_familiar())) {
+        if self.id.is_some()
+            && was_hidden
+            && (self.is_look_alike || odds < 0.0 && (odds < WEAKEST_IN_VIEW || !is_familiar()))
+        {
             return false;
         }
         if target != self.target || was_hidden || self.last == step.now {
@@ -138,7 +156,10 @@ impl Track {
         // What the track has gathered speaks for a frame that is too weak by itself.
         let score = score_of(self.finding.odds.max(finder.least_odds()));
         let (target, size) = (&finder.targets()[self.target], [frame.image.width(), frame.image.height()]);
-        Some(Detection { track: Some(track), ..Detection::new(target, &self.motion.pose, size, score, self.finding.evidence) })
+        Some(Detection {
+            track: Some(track),
+            ..Detection::new(target, &self.motion.pose, size, score, self.finding.evidence)
+        })
     }
 
     fn unseen_s(&self, step: &Step) -> f32 {

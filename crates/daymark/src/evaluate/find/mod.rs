@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use self::labels::{Round, Truth};
 use self::trial::Trial;
 use super::{Evaluation, Run};
-use crate::{Event, SearchOptions, Detection, Detector, Error, FindOptions, Result, Source, Subjects, search, sources};
+use crate::{Detection, Detector, Error, Event, FindOptions, Result, SearchOptions, Source, Subjects, search, sources};
 
 /// A file, and a frame of it.
 type FrameId = (PathBuf, u64);

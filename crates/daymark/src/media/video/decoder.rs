@@ -155,7 +155,9 @@ impl Decoder {
 /// ffmpeg itself applies rotation, and counts time from the file's start.
 fn filters(fps: Option<f64>) -> String {
     let log = |key: &str| {
-        format!(r"metadata=mode=add:key=daymark.{key}:value=1,metadata=mode=print:key=daymark.{key}:direct=1:file='pipe\:2'")
+        format!(
+            r"metadata=mode=add:key=daymark.{key}:value=1,metadata=mode=print:key=daymark.{key}:direct=1:file='pipe\:2'"
+        )
     };
     let sampling = fps.map(|fps| {
         let interval = |time: &str| format!("floor({time}*{fps}+{ROUNDING})");
@@ -163,7 +165,9 @@ fn filters(fps: Option<f64>) -> String {
     });
     let (sampling, sent) = (sampling.unwrap_or_default(), log("sent"));
     // Once the times are out they are replaced, so that the output is not troubled by ones that repeat.
-    format!("yadif=deint=interlaced,settb=1/1000000,{sampling}scale=w=round(iw*sar):h=ih,format=rgba,{sent},setpts=N/TB")
+    format!(
+        "yadif=deint=interlaced,settb=1/1000000,{sampling}scale=w=round(iw*sar):h=ih,format=rgba,{sent},setpts=N/TB"
+    )
 }
 
 /// Reads the header of the next picture, if there is one.
@@ -181,6 +185,7 @@ fn read_pam_size(pictures: &mut impl BufRead) -> io::Result<Option<(usize, usize
 }
 
 fn unreadable(input: &Input, cause: &str) -> Error {
-    let fault = if matches!(input, Input::File(_)) { "not a photo, nor a video that ffmpeg can read" } else { "no video came" };
+    let fault =
+        if matches!(input, Input::File(_)) { "not a photo, nor a video that ffmpeg can read" } else { "no video came" };
     Error::bad_file(input, format!("{fault} ({cause})"))
 }

@@ -55,7 +55,9 @@ impl Input {
     pub(super) fn add_to(&self, command: &mut Command) {
         match self {
             Self::File(path) => command.args(["-protocol_whitelist", "file", "-i"]).arg(file_url(path)),
-            Self::Feed(Feed::Piped) => command.args(["-protocol_whitelist", "pipe", "-i", "pipe:0"]).stdin(Stdio::inherit()),
+            Self::Feed(Feed::Piped) => {
+                command.args(["-protocol_whitelist", "pipe", "-i", "pipe:0"]).stdin(Stdio::inherit())
+            }
             Self::Feed(Feed::Url(url)) => {
                 // ffmpeg would otherwise listen for five seconds before it gives a frame.
                 command.args(["-analyzeduration", "1000000", "-protocol_whitelist"]);
@@ -91,7 +93,9 @@ impl fmt::Display for Feed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Piped => f.write_str("-"),
-            Self::Url(url) => write!(f, "{}://{}", url.scheme(), &url[url::Position::BeforeHost..url::Position::AfterPath]),
+            Self::Url(url) => {
+                write!(f, "{}://{}", url.scheme(), &url[url::Position::BeforeHost..url::Position::AfterPath])
+            }
             Self::Camera(device) => write!(f, "camera:{device}"),
         }
     }
@@ -112,7 +116,9 @@ mod tests {
 
     #[test]
     fn only_listed_schemes_are_streams() {
-        for name in ["concat:a.mp4|b.mp4", "file:///etc/passwd", "-i", "pipe:0", "tcp:clip.mp4", "subfile://x", "c:/a.mp4"] {
+        for name in
+            ["concat:a.mp4|b.mp4", "file:///etc/passwd", "-i", "pipe:0", "tcp:clip.mp4", "subfile://x", "c:/a.mp4"]
+        {
             assert_eq!(Feed::named(name.as_ref()), None, "{name}");
         }
         assert_eq!(Feed::named("-".as_ref()), Some(Feed::Piped));

@@ -79,7 +79,10 @@ mod tests {
                 Note::FrameRate(29.97),
             ),
             ("[info]     location        : -27.25+112.5+010.0/", Note::Position(Position { lat: -27.25, lon: 112.5 })),
-            ("[info]     creation_time   : 2024-05-01T10:00:00.000000Z", Note::Started("2024-05-01T10:00Z".parse().unwrap())),
+            (
+                "[info]     creation_time   : 2024-05-01T10:00:00.000000Z",
+                Note::Started("2024-05-01T10:00Z".parse().unwrap()),
+            ),
             ("daymark.sent=1", Note::Sent),
             ("[h264 @ 0x55] [error] no frame!", Note::Error("no frame!".into())),
         ] {

@@ -47,7 +47,10 @@ impl Relay {
                 Ok(frame) => return frame.map(Some),
                 Err(RecvTimeoutError::Disconnected) => break,
                 Err(RecvTimeoutError::Timeout) if self.may_stall && since.elapsed() > STALL => {
-                    return Err(Error::bad_file(&self.name, format!("the stream has stalled: no frame for {} s", STALL.as_secs())));
+                    return Err(Error::bad_file(
+                        &self.name,
+                        format!("the stream has stalled: no frame for {} s", STALL.as_secs()),
+                    ));
                 }
                 Err(RecvTimeoutError::Timeout) => {}
             }
@@ -69,7 +72,8 @@ fn relay(mut decoder: Decoder, liveness: Liveness, sender: &SyncSender<Result<(F
         let Ok(frame) = read else { return drop(sender.send(read.map(|frame| (frame, decoder.info)))) };
         let is_first = first_s.is_none();
         let lag_s = started.elapsed().as_secs_f64() - (frame.time_s - *first_s.get_or_insert(frame.time_s));
-        let is_live = liveness == Liveness::Always || liveness == Liveness::IfEndless && decoder.info.duration_s.is_none();
+        let is_live =
+            liveness == Liveness::Always || liveness == Liveness::IfEndless && decoder.info.duration_s.is_none();
         let listening = if is_live && !is_first && lag_s > TOLERATED_LAG.as_secs_f64() {
             !matches!(sender.try_send(Ok((frame, decoder.info))), Err(TrySendError::Disconnected(_)))
         } else {
