@@ -52,7 +52,14 @@ pub struct Row<'a> {
 impl Table {
     /// Reads a table with these columns, named in lower case. An optional `title:*` stands for `title:de` and so on.
     pub fn read(path: &Path, required: &[&str], optional: &[&str]) -> Result<Self> {
-        let text = read_text(path)?;
+        Self::parse(path, &read_text_file(path)?, required, optional)
+    }
+
+    /// As [`Table::read`], for a file that has been read.
+    pub(crate) fn parse(path: &Path, bytes: &[u8], required: &[&str], optional: &[&str]) -> Result<Self> {
+        let (text, _, false) = encoding_rs::UTF_8.decode(bytes) else {
+            return Err(Error::bad_file(path.display(), "not UTF-8 text; save it as \"CSV UTF-8\""));
+        };
         let known = [required, optional].concat();
         let header_by = |separator| {
             let mut rows = records(&text, separator).take(MAX_ROWS_ABOVE_HEADER + 1).enumerate();
@@ -182,16 +189,12 @@ impl<'a> Row<'a> {
     }
 }
 
-fn read_text(path: &Path) -> Result<String> {
+pub(crate) fn read_text_file(path: &Path) -> Result<Vec<u8>> {
     if path.metadata().map_err(Error::io(path))?.len() > MAX_TABLE_BYTES {
-        let cause = format!("a table can have {} MB at most", MAX_TABLE_BYTES >> 20);
+        let cause = format!("a table or track can have {} MB at most", MAX_TABLE_BYTES >> 20);
         return Err(Error::TooLarge { file: path.display().to_string(), cause });
     }
-    let bytes = std::fs::read(path).map_err(Error::io(path))?;
-    match encoding_rs::UTF_8.decode(&bytes) {
-        (text, _, false) => Ok(text.into_owned()),
-        _ => Err(Error::bad_file(path.display(), "not UTF-8 text; save it as \"CSV UTF-8\"")),
-    }
+    std::fs::read(path).map_err(Error::io(path))
 }
 
 /// Each record, with the line on which it starts.

@@ -149,6 +149,24 @@ fn video_comes_upright_with_square_pixels_and_its_position() {
 
 #[test]
 #[ignore = "needs ffmpeg"]
+fn colours_are_true_however_they_are_coded() {
+    let folder = tempfile::tempdir().unwrap();
+    RgbaImage::from_pixel(33, 17, [200, 60, 30, 255].into()).save(folder.path().join("rust.png")).unwrap();
+    for (name, coding) in [
+        ("plain.mkv", "-c:v ffv1 -pix_fmt yuv420p"),
+        ("hd.mkv", "-c:v ffv1 -vf scale=out_color_matrix=bt709 -colorspace bt709 -pix_fmt yuv422p"),
+        ("hdr.mkv", "-c:v ffv1 -vf scale=out_color_matrix=bt2020 -colorspace bt2020nc -pix_fmt yuv420p10le"),
+        ("full.mkv", "-c:v ffv1 -vf scale=out_range=pc -color_range pc -pix_fmt yuv420p"),
+        ("jpeg.avi", "-c:v mjpeg -pix_fmt yuvj422p"),
+        ("rgb.mov", "-c:v png"),
+    ] {
+        let pixel = frames(&film(folder.path(), name, &format!("-i rust.png {coding}")))[0].image[(32, 16)];
+        assert!(pixel.iter().zip([200, 60, 30, 255]).all(|(got, true_)| got.abs_diff(true_) <= 4), "{name}: {pixel:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs ffmpeg"]
 fn times_are_true_and_count_from_the_start() {
     let folder = tempfile::tempdir().unwrap();
     let arguments =

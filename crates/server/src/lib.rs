@@ -10,6 +10,7 @@ mod observe;
 mod pages;
 mod problem;
 mod queue;
+mod recent;
 mod service;
 mod tls;
 mod upload;

@@ -29,6 +29,8 @@ const FILES: &[(&str, &str)] = &embedded![
     "phone/language.js",
     "phone/live.js",
     "phone/position.js",
+    "phone/route.js",
+    "phone/speech.js",
     "phone/texts.json",
     "catalog/catalog.css",
     "catalog/main.js",

@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use daymark::{Catalog, Identifier};
+use daymark::{Catalog, Detector, FindOptions, Guide, Identifier, Route};
 use tokio::sync::Semaphore;
 
 use crate::Limits;
 use crate::access::Access;
-use crate::api::LatestDetector;
 use crate::observe::Metrics;
 use crate::problem::Result;
 use crate::queue::Queue;
+use crate::recent::Recent;
 
 /// Catalog lookups that run at once, which leaves some of its connections to recognition, and those that may wait.
 const LOOKUPS: [usize; 2] = [4, 256];
@@ -18,9 +18,13 @@ const LOOKUPS: [usize; 2] = [4, 256];
 /// Changes that run at once. The catalog commits one at a time, while the other learns its photo.
 const CHANGES: usize = 2;
 
+/// How many are kept for the next request. Each holds the models of the views that it looks for.
+const DETECTORS: usize = 4;
+const GUIDES: usize = 32;
+
 pub struct Service {
     pub catalog: Catalog,
-    pub identifier: Identifier,
+    pub identifier: Arc<Identifier>,
     pub access: Access,
     pub limits: Limits,
     pub metrics: Metrics,
@@ -29,7 +33,10 @@ pub struct Service {
     pub recognitions: Queue,
     pub changes: Queue,
     pub lookups: Queue,
-    pub detectors: LatestDetector,
+    /// By the catalog's revision, the landmarks that were named, and the options.
+    pub detectors: Recent<(i64, Vec<String>, FindOptions), Detector>,
+    /// By the catalog's revision and the route.
+    pub guides: Recent<(i64, Route), Guide>,
 }
 
 impl Service {
@@ -37,7 +44,7 @@ impl Service {
         let threads = rayon::current_num_threads();
         let waiting = threads * limits.queue_per_thread;
         Ok(Self {
-            identifier: Identifier::new(catalog.clone())?,
+            identifier: Identifier::new(catalog.clone())?.into(),
             catalog,
             access,
             limits,
@@ -46,7 +53,8 @@ impl Service {
             recognitions: Queue::new(threads, waiting, limits.timeout),
             changes: Queue::new(CHANGES, waiting, limits.timeout),
             lookups: Queue::new(LOOKUPS[0], LOOKUPS[1], limits.timeout),
-            detectors: LatestDetector::default(),
+            detectors: Recent::new(DETECTORS),
+            guides: Recent::new(GUIDES),
         })
     }
 

@@ -94,6 +94,11 @@ impl Fields {
         self.parsed(name, &format!("a whole number from 1 to {most}"), |count| (1..=most).contains(count))
     }
 
+    pub fn json<T: DeserializeOwned>(&mut self, name: &str) -> Result<Option<T>> {
+        let value = self.text(name)?.map(|text| serde_json::from_str(&text)).transpose();
+        value.map_err(|cause| Problem::invalid(format!("{name} is not the JSON expected: {cause}")))
+    }
+
     pub fn min_score(&mut self) -> Result<Option<f32>> {
         self.parsed("min_score", "a number from 0 to 1", |score| (0.0..=1.0).contains(score))
     }
@@ -206,9 +211,13 @@ impl Upload {
 }
 
 pub async fn read_json<T: DeserializeOwned>(body: Body, service: &Service) -> Result<T> {
-    let (bytes, _held) = read_body(body, MAX_TEXT_BYTES, service).await?;
+    let bytes = read_text_file(body, service).await?;
     serde_json::from_slice(&bytes)
         .map_err(|cause| Problem::invalid(format!("the body is not the JSON expected: {cause}")))
+}
+
+pub async fn read_text_file(body: Body, service: &Service) -> Result<Bytes> {
+    Ok(read_body(body, MAX_TEXT_BYTES, service).await?.0)
 }
 
 /// Budget is taken as bytes arrive, so a client that only announces a large body holds none.

@@ -43,16 +43,16 @@ export function useToken(given) {
  * Gives the reply's JSON, its picture, or null when it is empty.
  * @param {string} method
  * @param {string} path what follows `v1/`
- * @param {{query?: Record<string, string | number>, form?: Form, json?: unknown, version?: number}} [request]
+ * @param {{query?: Record<string, string | number>, form?: Form, json?: unknown, file?: Blob, version?: number}} [request]
  * @returns {Promise<any>}
  */
-export async function call(method, path, { query = {}, form, json, version } = {}) {
+export async function call(method, path, { query = {}, form, json, file, version } = {}) {
   const url = new URL(`v1/${path}`, document.baseURI);
   for (const [name, value] of Object.entries(query)) url.searchParams.set(name, String(value));
   const headers = new Headers(token ? { Authorization: `Bearer ${token}` } : {});
   if (version !== undefined) headers.set("If-Match", `"${version}"`);
   if (json !== undefined) headers.set("Content-Type", "application/json");
-  const body = form ? formData(form) : JSON.stringify(json);
+  const body = form ? formData(form) : (file ?? JSON.stringify(json));
 
   const response = await fetch(url, { method, headers, body, signal: AbortSignal.timeout(TIMEOUT_MS) }).catch(() => {
     throw new Problem(0, "the server cannot be reached");

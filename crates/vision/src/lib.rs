@@ -21,6 +21,7 @@ mod segment;
 mod sift;
 mod simd;
 mod warp;
+mod yuv;
 
 pub use blur::blurred;
 pub use cells::{CELL, CHANNELS, CellFilter, CellPeak, CellScanner, Cells, FilterBank, Whitening};
@@ -36,3 +37,4 @@ pub use saliency::Saliency;
 pub use segment::{NormalizedCuts, Segmentation, felzenszwalb, mean_shift};
 pub use sift::{Descriptor, Features, Keypoint, ROOT_SIFT_LENGTH, Sift, SiftOptions, inverted_descriptor};
 pub use simd::simd_name;
+pub use yuv::YuvCoding;

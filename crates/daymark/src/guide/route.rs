@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::exchange::{is_export, read_export, read_packed_route, write_export};
 use crate::survey::{Gpx, GpxPoint};
+use crate::table::read_text_file;
 use crate::{Catalog, Error, Landmark, Position, Result, Row, Table, learn};
 
 /// More than a day's drive has turns.
@@ -32,12 +33,17 @@ pub struct RouteStop {
 }
 
 impl Route {
-    /// Reads a CSV table, or a GPX file if the name ends so. The second value warns of columns that were skipped.
+    /// Reads a CSV table or a GPX file. The second value warns of columns that were skipped.
     pub fn read(path: &Path) -> Result<(Self, Option<String>)> {
-        let (stops, warning) = if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gpx")) {
-            (gpx_stops(Gpx::read(path)?), None)
+        Self::parse(path, &read_text_file(path)?)
+    }
+
+    /// As [`Route::read`], for a file that has been read. `path` only names it.
+    pub fn parse(path: &Path, bytes: &[u8]) -> Result<(Self, Option<String>)> {
+        let (stops, warning) = if encoding_rs::UTF_8.decode(bytes).0.trim_start().starts_with('<') {
+            (gpx_stops(Gpx::from_bytes(path, bytes)?), None)
         } else {
-            let table = Table::read(path, &["landmark"], &["instruction", "lat", "lon"])?;
+            let table = Table::parse(path, bytes, &["landmark"], &["instruction", "lat", "lon"])?;
             (table.rows().map(row_stop).collect::<Result<_>>()?, table.warning())
         };
         let route = Self { stops };

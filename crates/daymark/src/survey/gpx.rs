@@ -7,6 +7,7 @@ use jiff::civil::DateTime;
 use jiff::tz::Offset;
 use roxmltree::{Document, Node};
 
+use crate::table::read_text_file;
 use crate::{Error, Position, Result};
 
 /// Several weeks of one point a second.
@@ -30,12 +31,16 @@ pub(crate) struct GpxPoint {
 
 impl Gpx {
     pub fn read(path: &Path) -> Result<Self> {
-        if path.metadata().map_err(Error::io(path))?.len() > MAX_GPX_BYTES {
+        Self::from_bytes(path, &read_text_file(path)?)
+    }
+
+    /// `path` only names the file.
+    pub fn from_bytes(path: &Path, bytes: &[u8]) -> Result<Self> {
+        if bytes.len() as u64 > MAX_GPX_BYTES {
             let cause = format!("a GPX file can have {} MB at most", MAX_GPX_BYTES >> 20);
             return Err(Error::TooLarge { file: path.display().to_string(), cause });
         }
-        let bytes = std::fs::read(path).map_err(Error::io(path))?;
-        Self::parse(encoding_rs::UTF_8.decode(&bytes).0.trim_start())
+        Self::parse(encoding_rs::UTF_8.decode(bytes).0.trim_start())
             .map_err(|cause| Error::bad_file(path.display(), cause))
     }
 

@@ -1,5 +1,6 @@
 //! The routes under `/v1`, which `openapi.yaml` describes, and those for operators.
 
+mod guide;
 mod landmarks;
 mod recognise;
 mod views;
@@ -13,7 +14,6 @@ use axum::routing::{get, post};
 use axum::{Json, Router};
 use serde_json::{Value, json};
 
-pub use self::recognise::LatestDetector;
 use crate::access::Role;
 use crate::problem::Result;
 use crate::service::Service;
@@ -32,6 +32,8 @@ pub fn routes() -> Router<Arc<Service>> {
         .route("/v1/identify", post(recognise::identify))
         .route("/v1/find", post(recognise::find))
         .route("/v1/rank", post(recognise::rank))
+        .route("/v1/route", post(guide::read_route))
+        .route("/v1/guide", post(guide::step))
         .route("/v1/nearby", get(nearby))
         .route("/v1/landmarks", get(list))
         .route("/v1/landmarks/{name}", get(show).post(create).put(edit).delete(remove))

@@ -91,6 +91,50 @@ paths:
         "4XX": *problem
         "503": *problem
 
+  /v1/route:
+    post:
+      operationId: readRoute
+      summary: Read a route from a CSV or GPX file, for /v1/guide
+      description: Nothing is stored. Gives 404 when the catalog lacks one of its landmarks.
+      requestBody:
+        required: true
+        content:
+          text/csv: {schema: {type: string}, example: "landmark,instruction\nmill-row,Turn left."}
+          application/gpx+xml: {schema: {type: string}}
+      responses:
+        "200": {description: The route., content: {application/json: {schema: {$ref: "#/components/schemas/Route"}}}}
+        "4XX": *problem
+        "503": *problem
+
+  /v1/guide:
+    post:
+      operationId: guide
+      summary: Look at the next frame of a journey along a route
+      description: >-
+        Send a few frames a second, one at a time, each with the route and the `state` of the reply before. The first
+        has no state.
+      requestBody:
+        required: true
+        content:
+          multipart/form-data:
+            schema:
+              type: object
+              required: [photo, route, time_s]
+              additionalProperties: false
+              properties:
+                photo: *photo
+                route: {type: string, description: A Route as JSON., examples: ['{"stops": [{"landmark": "mill-row"}]}']}
+                state: {type: string, description: The last reply's state as JSON., examples: ["{}"]}
+                time_s: {type: number, description: Seconds since the journey began.}
+                frame: {type: integer, minimum: 0, format: int64, description: A number that the events repeat.}
+                lat: *latitude
+                lon: *longitude
+                accuracy_m: *metres
+      responses:
+        "200": {description: What to say and show., content: {application/json: {schema: {$ref: "#/components/schemas/Guidance"}}}}
+        "4XX": *problem
+        "503": *problem
+
   /v1/nearby:
     get:
       operationId: nearby
@@ -495,3 +539,33 @@ components:
         box: {oneOf: [*sides, {type: "null"}]}
         via: {type: string, description: "The photo that it matched, when that was a better match than the model."}
         copies: {type: array, items: *text}
+    Route:
+      type: object
+      required: [stops]
+      properties:
+        stops:
+          type: array
+          minItems: 1
+          maxItems: 500
+          items: {type: object, required: [landmark], properties: {landmark: *name, instruction: *text, position: *position}}
+    Guidance:
+      type: object
+      required: [events, in_view, state]
+      properties:
+        events:
+          type: array
+          items:
+            type: object
+            required: [event, stop, landmark, frame, time_s, side, instruction]
+            properties:
+              event: {enum: [ahead, passed, missed]}
+              stop: *count
+              landmark: *name
+              frame: *count
+              time_s: {type: number}
+              side: {enum: [left, centre, right, null]}
+              instruction: *text
+        in_view:
+          type: array
+          items: {type: object, required: [landmark, score, outline], properties: {landmark: *name, score: *score, outline: *outline}}
+        state: {type: object, description: To be sent back as it is.}

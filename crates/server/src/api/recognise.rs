@@ -1,7 +1,5 @@
 //! Identifying, finding and ranking. The photos are dropped once they are answered.
 
-use std::sync::{Arc, Mutex, PoisonError};
-
 use axum::Json;
 use axum::extract::{Request, State};
 use daymark::{
@@ -31,13 +29,6 @@ pub struct Ranking {
     results: Vec<Ranked>,
 }
 
-/// The detector that was used last, since the next request is likely to want the same.
-#[derive(Default)]
-pub struct LatestDetector(Mutex<Option<(DetectorKey, Arc<Detector>)>>);
-
-/// The catalog's revision, the landmarks that were named, and the options.
-type DetectorKey = (i64, Vec<String>, FindOptions);
-
 pub async fn identify(State(service): Shared, request: Request) -> Result<Json<Identified>> {
     let mut upload = Upload::read(request, &service, &service.recognitions).await?;
     let answer = service.recognise(move |service| {
@@ -64,7 +55,12 @@ pub async fn find(State(service): Shared, request: Request) -> Result<Json<Found
             Some(model) if names.is_empty() => {
                 Detector::new(&Subjects::from_photo(&model, &region), &Method::default(), options)?.into()
             }
-            None if region == Region::Whole => service.detectors.get(&service.catalog, names, options)?,
+            None if region == Region::Whole => {
+                let key = (service.catalog.revision()?, names, options);
+                service
+                    .detectors
+                    .get(key, |(_, names, options)| detector_of(&service.catalog, names, options.clone()))?
+            }
             _ => return Err(Problem::invalid("give a model photo with its box or polygon, or else landmarks' names")),
         };
         let image = photo.decode()?;
@@ -89,25 +85,13 @@ pub async fn rank(State(service): Shared, request: Request) -> Result<Json<Ranki
     answer.await
 }
 
-impl LatestDetector {
-    fn get(&self, catalog: &Catalog, names: Vec<String>, options: FindOptions) -> Result<Arc<Detector>> {
-        let latest = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let key = (catalog.revision()?, names, options);
-        if let Some((_, detector)) = latest().as_ref().filter(|(known, _)| *known == key) {
-            return Ok(detector.clone());
-        }
-        let landmarks = match &key.1[..] {
-            [] => catalog.page(&Listing::default(), MAX_TARGETS + 1)?,
-            names => names.iter().take(MAX_TARGETS + 1).map(|name| catalog.landmark(name)).collect::<Result<_, _>>()?,
-        };
-        if landmarks.iter().map(|landmark| landmark.views.len()).sum::<usize>() > MAX_TARGETS {
-            return Err(Problem::invalid(format!(
-                "find looks for {MAX_TARGETS} views at most; name fewer as landmark"
-            )));
-        }
-        let subjects = Subjects::from_landmarks(catalog, &landmarks)?;
-        let detector = Arc::new(Detector::new(&subjects, &Method::default(), key.2.clone())?);
-        *latest() = Some((key, detector.clone()));
-        Ok(detector)
+fn detector_of(catalog: &Catalog, names: &[String], options: FindOptions) -> Result<Detector> {
+    let landmarks = match names {
+        [] => catalog.page(&Listing::default(), MAX_TARGETS + 1)?,
+        _ => names.iter().take(MAX_TARGETS + 1).map(|name| catalog.landmark(name)).collect::<Result<_, _>>()?,
+    };
+    if landmarks.iter().map(|landmark| landmark.views.len()).sum::<usize>() > MAX_TARGETS {
+        return Err(Problem::invalid(format!("find looks for {MAX_TARGETS} views at most; name fewer as landmark")));
     }
+    Ok(Detector::new(&Subjects::from_landmarks(catalog, &landmarks)?, &Method::default(), options)?)
 }

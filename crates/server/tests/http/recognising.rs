@@ -55,6 +55,31 @@ fn find_and_rank_take_a_model_or_the_catalog() {
 }
 
 #[test]
+fn a_journey_can_change_servers_at_every_frame() {
+    let servers = [Running::new(), Running::new()];
+    servers.iter().for_each(|server| drop(server.create("row", 1)));
+    let gpx = br#"<gpx><wpt lat="0" lon="0"><name>row</name><desc>Turn left.</desc></wpt></gpx>"#;
+    let route = servers[0].send("POST /v1/route", &[], gpx).expect(200);
+    assert_eq!(route, servers[1].send("POST /v1/route", &[], b"name;instruction\nrow;Turn left.").expect(200));
+    servers[0].send("POST /v1/route", &[], b"landmark\nabsent").expect(404);
+
+    let (photos, mut state, mut events) = ([street(1), jpeg(&daymark::Image::new(64, 48))], json!({}), Vec::new());
+    for second in 0..6 {
+        let [route, carried, time_s] = [&route, &state, &json!(second)].map(|it| it.to_string().into_bytes());
+        let parts = [
+            ("photo", &photos[usize::from(second > 1)][..]),
+            ("route", &route),
+            ("state", &carried),
+            ("time_s", &time_s),
+        ];
+        let reply = servers[second % 2].form("POST /v1/guide", &parts).expect(200);
+        events.extend(each(&reply["events"], "event"));
+        state = reply["state"].clone();
+    }
+    assert_eq!(events, ["ahead", "passed"]);
+}
+
+#[test]
 fn a_bad_request_is_told_why() {
     let (server, photo) = (Running::new(), street(1));
     for (line, body, status, reason) in [

@@ -2,10 +2,11 @@
 
 import { byId, element } from "../dom.js";
 import { pageLanguage, text, translated } from "./language.js";
+import { canSpeak, hush, speak } from "./speech.js";
 
 /**
  * @import {Annotation, Identification, Near} from "../api.js"
- * @typedef {Identification | {status: "failed", reason: string}} Answer
+ * @typedef {Identification | {status: "failed", reason: string, detail: string}} Answer
  */
 
 /** No photo makes it certain, so the page never says so. */
@@ -15,7 +16,7 @@ const card = byId("answer", HTMLElement);
 
 /** @param {Answer} [answer] */
 export function showAnswer(answer) {
-  window.speechSynthesis?.cancel();
+  hush();
   card.hidden = !answer;
   if (!answer) return;
   const verdict = element(
@@ -24,7 +25,7 @@ export function showAnswer(answer) {
     element("span", { className: `badge ${answer.status}` }, text(answer.status)),
   );
   if (answer.status === "failed") {
-    card.replaceChildren(verdict, element("p", {}, text(answer.reason)));
+    card.replaceChildren(verdict, element("p", {}, text(answer.reason, { detail: answer.detail })));
   } else if (answer.landmark === null) {
     const advice = answer.advice.map((key) => text(key)).filter(Boolean);
     const tips = advice.length > 0 ? advice : [text("try_whole"), text("try_elsewhere")];
@@ -53,7 +54,7 @@ export function showNearby(landmarks) {
 function story(name, annotation) {
   const parts = told(name, annotation);
   const actions = element("p", { className: "row" });
-  if ("speechSynthesis" in window) {
+  if (canSpeak) {
     actions.append(element("button", { type: "button", onclick: () => toggleSpeech(parts) }, text("listen")));
   }
   if (annotation.link && /^https?:/i.test(annotation.link)) {
@@ -75,7 +76,5 @@ function written(tag, part) {
 
 /** @param {{text: string, lang: string}[]} parts */
 function toggleSpeech(parts) {
-  if (speechSynthesis.speaking) return speechSynthesis.cancel();
-  for (const part of parts)
-    speechSynthesis.speak(Object.assign(new SpeechSynthesisUtterance(part.text), { lang: part.lang }));
+  if (!hush()) for (const part of parts) speak(part.text, part.lang);
 }

@@ -26,22 +26,31 @@ export class Camera {
     element("canvas", { width: WIDTH, height: HEIGHT }).getContext("2d", { willReadFrequently: true })
   );
   #stopped = false;
+  /** Keeps the screen on, without which the camera stops. @type {WakeLockSentinel | undefined} */
+  #awake;
 
   /** Fails when there is no camera, or the visitor refuses it. */
   async start() {
     const wanted = { facingMode: "environment", width: { ideal: 1280 } };
     this.video.srcObject = await navigator.mediaDevices.getUserMedia({ video: wanted });
+    this.#awake = await navigator.wakeLock?.request().catch(() => undefined);
     if (this.#stopped) this.stop();
     else await this.video.play();
   }
 
   stop() {
     this.#stopped = true;
+    this.#awake?.release();
     if (this.video.srcObject instanceof MediaStream) for (const track of this.video.srcObject.getTracks()) track.stop();
   }
 
+  /** Calls `look` a few times a second, never twice at once, until the camera is stopped. @param {() => Promise<void>} look */
+  async repeat(look) {
+    for (; !this.#stopped; await pause(INTERVAL_MS)) if (!document.hidden) await look();
+  }
+
   /**
-   * Calls `send` whenever the video shows a frame worth sending, never twice at once, until the camera is stopped.
+   * Calls `send` whenever the video shows a frame worth sending.
    * @param {() => Promise<boolean>} send tells whether the frame was answered; if not, the same view is sent again
    * @param {() => void} moved is called while the view differs from the one that was sent last
    */
@@ -49,16 +58,15 @@ export class Camera {
     let bestDetail = 0;
     /** @type {Float32Array | undefined} */ let sent;
     /** @type {Float32Array | undefined} */ let previous;
-    for (; !this.#stopped; await new Promise((resolve) => setTimeout(resolve, INTERVAL_MS))) {
-      if (document.hidden) continue;
+    await this.repeat(async () => {
       const { detail, blocks } = this.#measure();
       bestDetail = Math.max(detail, MEMORY * bestDetail);
       const isSharp = detail >= Math.max(MIN_DETAIL, SHARP_SHARE * bestDetail) && difference(blocks, previous) < STEADY;
       previous = blocks;
-      if (difference(blocks, sent) < CHANGED) continue;
+      if (difference(blocks, sent) < CHANGED) return;
       moved();
       if (isSharp && (await send())) sent = blocks;
-    }
+    });
   }
 
   /** The frame's mean absolute Laplacian, and the brightness of each block. */
@@ -76,6 +84,11 @@ export class Camera {
     }
     return { detail: detail / (WIDTH * HEIGHT), blocks };
   }
+}
+
+/** @param {number} ms */
+export function pause(ms) {
+  return new Promise((resolve) => setTimeout(resolve, ms));
 }
 
 /** @param {Float32Array} blocks @param {Float32Array} [others] */

@@ -7,8 +7,8 @@ import { byId } from "../dom.js";
 /** An answer without a position is better than a long wait, or than a prompt that nobody answers. */
 const PATIENCE_MS = 4000;
 
-/** A walker covers about 20 m in this time. */
-const MAX_AGE_MS = 15_000;
+/** A car in town covers about 40 m in this time. */
+const MAX_AGE_MS = 3000;
 
 const allowed = byId("locate", HTMLInputElement);
 const note = byId("location-note", HTMLElement);
@@ -18,6 +18,18 @@ export async function locate() {
   const fix = allowed.checked ? await askBrowser() : undefined;
   note.hidden = fix !== undefined || !allowed.checked;
   return fix;
+}
+
+/** Gives a function that tells the last known position at once, and meanwhile asks for a newer one. */
+export function latestPosition() {
+  /** @type {Fix | undefined} */
+  let latest;
+  let asking = false;
+  return () => {
+    if (!asking) locate().then((fix) => ([latest, asking] = [fix, false]));
+    asking = true;
+    return latest;
+  };
 }
 
 /** @returns {Promise<Fix | undefined>} */

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { DESKTOP, PHONE, choose, daymark, folder, inspect, press, sample, see, start } from "./harness.js";
@@ -83,6 +83,24 @@ test("the live view sends a sharp scene once, and blurred ones never", async (t)
   assert.equal(seen.length, 1);
   await press(page, "Live view");
   assert.equal(await page.locator("video").count(), 0);
+});
+
+test("a route is read from a file, passed on as a link, and spoken", async (t) => {
+  const sender = await open(t, "", PHONE);
+  writeFileSync(join(folder, "bad.csv"), "landmark\nnowhere\n");
+  writeFileSync(join(folder, "route.csv"), "Landmark;Instruction\nmill-row;Go on.\nharbour-terrace;Turn <left>.\n");
+  await choose(sender, "Route", join(folder, "bad.csv"));
+  await see(sender, '"nowhere", which the catalog does not have');
+  await choose(sender, "Route", join(folder, "route.csv"));
+  await see(sender, "Turn <left>.");
+
+  const page = await open(t, new URL(sender.url()).hash, { ...PHONE, permissions: ["camera"] });
+  await page.evaluate(() => (speechSynthesis.speak = ({ text }) => (window.spoken ??= []).push(text)));
+  await press(page, "Guide me");
+  await page.locator(".badge.ahead").waitFor();
+  const [, announced] = await page.evaluate(() => window.spoken);
+  assert.equal(announced, "mill-row was missed. Go on. harbour-terrace straight ahead. Turn <left>.");
+  await inspect(page, "phone-route");
 });
 
 test("an annotation stays text", async (t) => {

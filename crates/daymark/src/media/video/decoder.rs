@@ -1,6 +1,6 @@
 //! One ffmpeg process that decodes a video.
 //!
-//! Frames arrive on its standard output as PAM pictures, which state their own size. Filters write each one's time
+//! Frames arrive on its standard output as YUV4MPEG2, which is under half the bytes of RGBA to copy. Filters write each one's time
 //! to the log before the frame goes out.
 
 use std::collections::VecDeque;
@@ -9,7 +9,7 @@ use std::process::{ChildStdout, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use daymark_vision::Image;
+use daymark_vision::YuvCoding;
 
 use super::input::Input;
 use super::log::Note;
@@ -30,6 +30,10 @@ pub(super) struct Decoder {
     input: Input,
     pub process: Process,
     pictures: BufReader<ChildStdout>,
+    size: (usize, usize),
+    full_range: bool,
+    weights: Option<[f32; 2]>,
+    planes: Vec<u8>,
     notes: Receiver<Note>,
     pub info: VideoInfo,
     /// The times of the frames that were decoded after the last one sent.
@@ -62,7 +66,7 @@ impl Decoder {
         }
         input.add_to(&mut command);
         command.args(["-map", "0:V:0", "-vf", &filters(fps), "-fps_mode", "passthrough"]);
-        command.args(["-threads", "1", "-c:v", "pam", "-f", "image2pipe", "pipe:1"]).stdout(Stdio::piped());
+        command.args(["-threads", "1", "-f", "yuv4mpegpipe", "pipe:1"]).stdout(Stdio::piped());
 
         let (sender, notes) = channel();
         let watch = move |line: &str| drop(Note::of(line).map(|note| sender.send(note)));
@@ -73,6 +77,10 @@ impl Decoder {
             input: input.clone(),
             process: Process(Arc::new(Mutex::new(ffmpeg))),
             pictures: BufReader::new(pictures),
+            size: (0, 0),
+            full_range: false,
+            weights: None,
+            planes: Vec::new(),
             notes,
             info: VideoInfo::default(),
             unsent: VecDeque::new(),
@@ -84,14 +92,15 @@ impl Decoder {
 
     /// The next frame. After the last, a damaged video gives an error.
     pub fn read_frame(&mut self) -> Result<Option<Frame>> {
-        let Ok(Some((width, height))) = read_pam_size(&mut self.pictures) else { return self.finish().map(|()| None) };
+        let Ok((width, height)) = self.read_to_planes() else { return self.finish().map(|()| None) };
         check_pixels(&self.input.to_string(), (width, height), MAX_PIXELS)?;
-        let mut pixels = bytemuck::zeroed_vec(width * height);
-        if self.pictures.read_exact(bytemuck::cast_slice_mut(&mut pixels)).is_err() {
+        self.planes.resize(YuvCoding::bytes(width, height), 0);
+        if self.pictures.read_exact(&mut self.planes).is_err() {
             return self.finish().map(|()| None);
         }
         self.read_notes_to_frame()?;
-        let (index, image) = (self.frames_read.saturating_sub(1), Image::from_vec(width, height, pixels));
+        let coding = YuvCoding { weights: self.weights.unwrap_or(YuvCoding::BT_601), full_range: self.full_range };
+        let (index, image) = (self.frames_read.saturating_sub(1), coding.to_image(&self.planes, width, height));
         Ok(Some(Frame { index, time_s: self.time_s, image }))
     }
 
@@ -100,9 +109,22 @@ impl Decoder {
         self.frames_read = index + 1;
     }
 
+    /// Reads up to the next frame's planes, and gives their size. The stream's first line states it for all frames.
+    fn read_to_planes(&mut self) -> io::Result<(usize, usize)> {
+        for line in (&mut self.pictures).lines() {
+            let line = line?;
+            if line.starts_with("FRAME") {
+                return Ok(self.size);
+            }
+            let side = |tag| line.split(' ').find_map(|field| field.strip_prefix(tag)?.parse().ok()).unwrap_or(0);
+            (self.size, self.full_range) = ((side('W'), side('H')), line.contains("XCOLORRANGE=FULL"));
+        }
+        Err(io::ErrorKind::UnexpectedEof.into())
+    }
+
     /// Takes in the log up to the next frame that is sent, or to its end.
     fn read_notes_to_frame(&mut self) -> Result<()> {
-        let Self { info, damage, frames_read, unsent, .. } = self;
+        let Self { info, damage, frames_read, unsent, weights, .. } = self;
         let mut time_s = self.time_s;
         for note in &self.notes {
             match note {
@@ -115,7 +137,9 @@ impl Decoder {
                     break;
                 }
                 Note::Duration(seconds) => info.duration_s = info.duration_s.or(Some(seconds)),
-                Note::FrameRate(rate) => info.frame_rate = info.frame_rate.or(Some(rate)),
+                Note::Stream(rate, stated) => {
+                    (info.frame_rate, *weights) = (info.frame_rate.or(rate), weights.or(Some(stated)))
+                }
                 Note::Position(position) => info.position = info.position.or(Some(position)),
                 // Apple's own date is the start of the recording where a clip was trimmed or copied later.
                 Note::Started(time) => info.started = Some(info.started.map_or(time, |other| other.min(time))),
@@ -166,22 +190,8 @@ fn filters(fps: Option<f64>) -> String {
     let (sampling, sent) = (sampling.unwrap_or_default(), log("sent"));
     // Once the times are out they are replaced, so that the output is not troubled by ones that repeat.
     format!(
-        "yadif=deint=interlaced,settb=1/1000000,{sampling}scale=w=round(iw*sar):h=ih,format=rgba,{sent},setpts=N/TB"
+        "yadif=deint=interlaced,settb=1/1000000,{sampling}scale=w=round(iw*sar):h=ih,format=yuv420p|yuvj420p,{sent},setpts=N/TB"
     )
-}
-
-/// Reads the header of the next picture, if there is one.
-fn read_pam_size(pictures: &mut impl BufRead) -> io::Result<Option<(usize, usize)>> {
-    let (mut width, mut height) = (None, None);
-    for line in pictures.lines() {
-        match line?.split_ascii_whitespace().collect::<Vec<_>>()[..] {
-            ["WIDTH", value] => width = value.parse().ok(),
-            ["HEIGHT", value] => height = value.parse().ok(),
-            ["ENDHDR"] => return Ok(width.zip(height)),
-            _ => {}
-        }
-    }
-    Ok(None)
 }
 
 fn unreadable(input: &Input, cause: &str) -> Error {

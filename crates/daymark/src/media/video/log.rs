@@ -1,5 +1,6 @@
 //! What ffmpeg's log tells of a video and its frames.
 
+use daymark_vision::YuvCoding;
 use jiff::Timestamp;
 
 use crate::Position;
@@ -15,7 +16,8 @@ pub(super) enum Note {
     Sent,
     Started(Timestamp),
     Duration(f64),
-    FrameRate(f64),
+    /// A video stream's frame rate, and the weights of its luma.
+    Stream(Option<f64>, [f32; 2]),
     Position(Position),
     /// ffmpeg would draw the text file as a film.
     Text,
@@ -43,9 +45,9 @@ impl Note {
                 let mut parts = rest.split(',').next()?.trim().split(':');
                 parts.try_fold(0.0, |sum, part| Some(60.0 * sum + part.parse::<f64>().ok()?)).map(Self::Duration)
             }
-            "Stream #0" => {
+            "Stream #0" if rest.contains(": Video: ") && !rest.ends_with("(attached pic)") => {
                 let rate = rest.split(", ").find_map(|field| field.strip_suffix(" fps")?.parse::<f64>().ok());
-                rate.filter(|rate| rate.is_normal() && *rate > 0.0).map(Self::FrameRate)
+                Some(Self::Stream(rate.filter(|rate| rate.is_normal() && *rate > 0.0), luma_weights(rest)))
             }
             // Cameras whose clock was never set write the start of an epoch.
             "creation_time" | "com.apple.quicktime.creationdate" => {
@@ -55,6 +57,13 @@ impl Note {
             subject => subject.starts_with("Input #0, tty,").then_some(Self::Text),
         }
     }
+}
+
+/// A stream's colours are logged as `yuv420p(tv, matrix/primaries/transfer)`, or with one name for all three.
+fn luma_weights(stream: &str) -> [f32; 2] {
+    let matrix = stream.split([' ', '(']).find(|word| word.starts_with("bt")).unwrap_or_default();
+    let known = [("bt709", YuvCoding::BT_709), ("bt2020", YuvCoding::BT_2020)];
+    known.into_iter().find(|(name, _)| matrix.starts_with(name)).map_or(YuvCoding::BT_601, |(_, weights)| weights)
 }
 
 /// Reads `+27.1281+100.2508+000.000/`, as phones write it.
@@ -76,7 +85,7 @@ mod tests {
             ("[info]   Duration: 01:02:03.50, start: 0.000000, bitrate: 12317 kb/s", Note::Duration(3723.5)),
             (
                 "[info]   Stream #0:0[0x1](und): Video: h264, yuv420p(tv, bt709), 29.97 fps, 60 tbr",
-                Note::FrameRate(29.97),
+                Note::Stream(Some(29.97), YuvCoding::BT_709),
             ),
             ("[info]     location        : -27.25+112.5+010.0/", Note::Position(Position { lat: -27.25, lon: 112.5 })),
             (
