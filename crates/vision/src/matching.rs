@@ -10,10 +10,10 @@ use fearless_simd_macros::simd;
 use crate::simd::{add_quad_dots, level};
 
 /// Stored descriptors that lie side by side: two of the widest vectors.
-const PANEL: usize = 32;
+pub(crate) const PANEL: usize = 32;
 
 /// Queries compared at once. With two vectors each, their sums fill half of AVX2's registers.
-const QUERIES: usize = 4;
+pub(crate) const QUERIES: usize = 4;
 
 /// Further than any two descriptors are apart.
 const FAR: i32 = 1 << 30;
@@ -41,7 +41,7 @@ impl Match {
 /// One number for each descriptor of a panel.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, align(64))]
-struct Lanes([i32; PANEL]);
+pub(crate) struct Lanes(pub [i32; PANEL]);
 
 /// Descriptors of `N` bytes, a multiple of four, packed once to be searched many times.
 ///
@@ -211,7 +211,7 @@ fn compare_block<S: Simd, const N: usize>(
 
 /// The dot products of each query with the two vectors of descriptors that start at `offset` in `panel`.
 #[inline(always)]
-fn block_dots<S: Simd, const N: usize>(
+pub(crate) fn block_dots<S: Simd, const N: usize>(
     simd: S,
     panel: &[Lanes],
     offset: usize,
