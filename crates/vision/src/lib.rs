@@ -37,6 +37,8 @@ pub use pyramid::Pyramid;
 pub use retrieval::{Code, InvertedLists, KdTree, Posting, PrincipalAxes, Projection, Quantiser, Word};
 pub use saliency::Saliency;
 pub use segment::{NormalizedCuts, Segmentation, felzenszwalb, mean_shift};
-pub use sift::{Descriptor, Features, Keypoint, ROOT_SIFT_LENGTH, Sift, SiftOptions, inverted_descriptor};
+pub use sift::{
+    Descriptor, Features, Keypoint, ROOT_SIFT_LENGTH, Sift, SiftOptions, inverted_descriptor, mirrored_descriptor,
+};
 pub use simd::simd_name;
 pub use yuv::YuvCoding;

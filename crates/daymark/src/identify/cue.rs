@@ -65,6 +65,10 @@ impl Site {
         cells
     }
 
+    pub fn is_placed(&self) -> bool {
+        self.places != [None; 2]
+    }
+
     /// How far `position` is from the nearer of its places.
     pub fn distance_m(&self, position: Position) -> Option<f64> {
         self.places.iter().flatten().map(|place| place.distance_m(&position)).reduce(f64::min)

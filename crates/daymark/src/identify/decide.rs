@@ -22,6 +22,9 @@ const OVER_TYPICAL: f32 = 4.5;
 /// ...up to this much, which only two photos of one thing, or of copies of it, reach.
 pub(super) const BEYOND_CHANCE: f32 = 45.0;
 
+/// With fewer rivals than this, their median says little.
+const FEW_RIVALS: usize = 8;
+
 /// The log odds gained each time the evidence grows by a factor of e.
 const STEEPNESS: f32 = 7.0;
 
@@ -110,6 +113,13 @@ impl Findings {
         let mut evidence: Vec<f32> = self.rivals().map(|rival| rival.candidate.evidence).collect();
         evidence.sort_by(f32::total_cmp);
         evidence.get(evidence.len() / 2).copied().unwrap_or(0.0)
+    }
+
+    /// The best finding, if its evidence could be chance and it has too few rivals to tell.
+    pub fn unchallenged(&self) -> Option<&Finding> {
+        self.0
+            .first()
+            .filter(|best| best.candidate.evidence < 2.0 * BEYOND_CHANCE && self.rivals().count() < FEW_RIVALS)
     }
 
     pub fn best_score(&self) -> f32 {

@@ -145,6 +145,7 @@ impl Identifier {
         if inquiry.is_open() {
             inquiry.search_turned(&describer, cue, &nearby)?;
         }
+        inquiry.challenge(&describer)?;
         Ok(inquiry.decide(|| flaws::flaws(picture, &query.scene)))
     }
 

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use bytemuck::{Pod, Zeroable, cast_slice, pod_collect_to_vec};
-use daymark_vision::{Code, Descriptor, Features, Keypoint, Sift, SiftOptions};
+use daymark_vision::{Code, Descriptor, Features, Keypoint, Sift, SiftOptions, mirrored_descriptor};
 
 use super::vocabulary::Vocabulary;
 use crate::{Gray, Homography, Point, Polygon, Region};
@@ -136,6 +136,14 @@ impl Describer {
         let turn = |keypoint: &Keypoint| Keypoint { angle: degrees, ..*keypoint };
         let keypoints: Vec<Keypoint> = self.features.keypoints.iter().take(count).map(turn).collect();
         self.scene(&keypoints, &self.sift.describe(&keypoints), degrees)
+    }
+
+    /// The mirror image: a place that is built of the same parts, and is not this one.
+    pub fn mirrored(&self) -> Scene {
+        let width = self.picture.width() as f32;
+        let mirror = |at: &Keypoint| Keypoint { point: [width - 1.0 - at.point[0], at.point[1]], ..*at };
+        let keypoints: Vec<Keypoint> = self.features.keypoints.iter().map(mirror).collect();
+        self.scene(&keypoints, &self.features.descriptors.iter().map(mirrored_descriptor).collect::<Vec<_>>(), 0.0)
     }
 
     fn scene(&self, keypoints: &[Keypoint], descriptors: &[Descriptor], degrees: f32) -> Scene {

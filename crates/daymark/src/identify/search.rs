@@ -106,6 +106,22 @@ impl<'a> Inquiry<'a> {
         self.verify_shortlist(&query, cue, &shortlist)
     }
 
+    /// Where the best landmark has few rivals to show what chance gives, lets the photo's mirror image stand for one.
+    pub fn challenge(&mut self, describer: &Describer) -> Result<()> {
+        let Some(best) = self.findings.unchallenged().filter(|_| !self.is_open()) else { return Ok(()) };
+        let views: Vec<&View> = best.landmark.views.iter().filter(|view| view.number == best.candidate.view).collect();
+        let mirrored = Query::of(describer.mirrored());
+        let evidence: f32 = self
+            .identifier
+            .scenes(&views)?
+            .iter()
+            .filter_map(|scene| mirrored.verify(scene))
+            .map(|it| it.evidence)
+            .sum();
+        self.findings.score(self.views, self.findings.typical_evidence().max(evidence));
+        Ok(())
+    }
+
     /// Verifies every view of `landmarks`.
     pub fn compare(&mut self, query: &Query, landmarks: &[&Landmark]) -> Result<()> {
         let views = landmarks.iter().flat_map(|&landmark| landmark.views.iter().map(move |view| (landmark, view)));

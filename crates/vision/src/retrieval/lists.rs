@@ -75,6 +75,11 @@ impl InvertedLists {
         dispatch!(level(), simd => scan(simd, self, probes, max_bits, found));
     }
 
+    /// The number of postings in a word.
+    pub fn count(&self, word: u16) -> usize {
+        self.list(word).len()
+    }
+
     /// The memory that the lists take.
     pub fn size_in_bytes(&self) -> usize {
         self.sections().iter().map(|section| section.len()).sum()

@@ -72,6 +72,11 @@ pub fn inverted_descriptor(descriptor: &Descriptor) -> Descriptor {
     inverted
 }
 
+/// The descriptor that an upright keypoint has in the picture's mirror image, with left and right exchanged.
+pub fn mirrored_descriptor(descriptor: &Descriptor) -> Descriptor {
+    std::array::from_fn(|bin| descriptor[bin / 32 * 32 + (3 - bin / 8 % 4) * 8 + (12 - bin % 8) % 8])
+}
+
 /// A picture's keypoints, strongest first, and the descriptor of each.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Features {

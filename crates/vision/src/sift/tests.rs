@@ -108,3 +108,13 @@ fn given_keypoints_are_described_as_extracted_ones_are() {
     let same = matches.iter().filter(|found| found.nearest == found.query && found.distance < 10).count();
     assert!(same * 10 > matches.len() * 8, "{same} of {}", matches.len());
 }
+
+#[test]
+fn a_mirror_image_has_the_mirrored_upright_descriptors() {
+    let picture = spots(161, 120, Homography::IDENTITY);
+    let mut sift = Sift::new(SiftOptions { root: true, upright: true, doubled: false, ..SiftOptions::default() });
+    let mirrored: Vec<Descriptor> = sift.extract(&picture, None).descriptors.iter().map(mirrored_descriptor).collect();
+    let found = sift.extract(&Gray::from_fn(161, 120, |x, y| picture[(160 - x, y)]), None).descriptors;
+    let same = DescriptorSet::new(&found).nearest(&mirrored).iter().filter(|found| found.distance < 100).count();
+    assert!(same * 10 > mirrored.len() * 9, "{same} of {}", mirrored.len());
+}

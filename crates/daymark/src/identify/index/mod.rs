@@ -3,6 +3,7 @@
 //! It is a cache in the catalog's blobs. Whoever finds it behind the catalog brings it up to date, a step at a time,
 //! and each step is one compare-and-swap of the [`Root`]. So writers need no lock, and one that dies loses one step.
 
+mod ballot;
 mod root;
 mod shard;
 mod store;
@@ -10,10 +11,11 @@ mod vote;
 
 use std::sync::{Arc, Mutex};
 
+pub(super) use self::ballot::Ballot;
 use self::root::Root;
 use self::shard::{Listed, Segment};
 use self::store::{Edit, Failure, Store, key};
-pub(super) use self::vote::{Ballot, Electorate, Tally};
+pub(super) use self::vote::{Electorate, Tally};
 use super::cache::{Cache, lock};
 use super::cue::Cue;
 use crate::{Catalog, Error, Part, Result};
@@ -60,6 +62,7 @@ impl Index {
             for listed in cells.iter().flatten().filter_map(|cell| root.cells.get(cell)).flat_map(|shard| &shard.0) {
                 electorate.add(self.segment(&self.cells, listed)?, listed, cue);
             }
+            electorate.doubt_the_unplaced(cue);
             Ok(electorate)
         })
     }

@@ -8,7 +8,7 @@ use crate::identify::cue::Site;
 use crate::{LandmarkId, Part, ViewId};
 
 /// Segments are merged up to this many views. Larger ones make a search faster, and an unlucky change slower.
-const MAX_SEGMENT_VIEWS: usize = 4096;
+const MAX_SEGMENT_VIEWS: usize = 2048;
 
 /// What the index knows of a view, besides its words.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

@@ -2,19 +2,21 @@
 
 use std::sync::Arc;
 
-use daymark_vision::Word;
-
+use super::ballot::Ballot;
 use super::shard::{Entry, Listed, Segment};
 use crate::identify::cue::Cue;
-use crate::identify::scene::{Scene, Spot};
+use crate::identify::scene::Spot;
 use crate::identify::verify::{Link, supports};
-use crate::identify::vocabulary::Vocabulary;
-
-/// The words that each feature is looked up under. More find more true matches, and cost time in a large catalog.
-const PROBES: usize = 8;
 
 /// Signatures that differ in more bits than this are no match.
 const MAX_BITS: u32 = 24;
+
+/// Each time that the views grow by this factor, from `FEW_VIEWS` on, one bit less may differ, which halves the hits.
+const GROWTH_A_BIT: f32 = 2.5;
+const FEW_VIEWS: f32 = 1500.0;
+
+/// The doubt of a view with no position, among others that are known to be near.
+const UNPLACED_DOUBT: f32 = 0.3;
 
 /// A match's vote falls off as a Gaussian of its differing bits, to 1/e at this many.
 const VOTE_BITS: f32 = 16.0;
@@ -33,28 +35,6 @@ const UNAGREED_SHARE: f32 = 0.15;
 
 /// Views of one landmark that a tally keeps, so that one with many cannot crowd out its rivals.
 const VIEWS_A_LANDMARK: usize = 4;
-
-/// A photo's features, ready to be looked up.
-pub(in crate::identify) struct Ballot {
-    spots: Vec<Spot>,
-    probes: Vec<Word>,
-    /// For each feature, less than 1 if the photo repeats it, as it does windows.
-    shares: Vec<f32>,
-}
-
-impl Ballot {
-    /// The ballot of the strongest `features` of `scene`.
-    pub fn new(scene: &Scene, features: usize) -> Self {
-        let features = features.min(scene.features());
-        let probes = Vocabulary::embedded().quantiser.words(&scene.codes[..features], PROBES);
-        let mut uses = vec![0_u8; 1 << u16::BITS];
-        for probe in &probes {
-            uses[usize::from(probe.number)] = uses[usize::from(probe.number)].saturating_add(1);
-        }
-        let share = |probes: &[Word]| 1.0 / f32::from(uses[usize::from(probes[0].number)]).sqrt();
-        Self { shares: probes.chunks(PROBES).map(share).collect(), probes, spots: scene.spots[..features].to_vec() }
-    }
-}
 
 /// A view, and how it stands in one search.
 #[derive(Clone, Copy)]
@@ -98,6 +78,15 @@ impl Electorate {
         }
     }
 
+    pub(super) fn doubt_the_unplaced(&mut self, cue: &Cue) {
+        if cue.fix.is_some() && self.views().any(|entry| entry.site.is_placed()) {
+            for (segment, doubts) in &mut self.segments {
+                let unplaced = doubts.iter_mut().zip(&segment.entries).filter(|(_, entry)| !entry.site.is_placed());
+                unplaced.for_each(|(doubt, _)| *doubt = doubt.map(|_| UNPLACED_DOUBT));
+            }
+        }
+    }
+
     /// Every view. One that is filed under two cells comes twice.
     pub fn views(&self) -> impl Iterator<Item = &Entry> {
         self.seats().filter_map(|(entry, doubt)| doubt.map(|_| entry))
@@ -133,11 +122,16 @@ impl Electorate {
 
     fn hits(&self, ballot: &Ballot) -> Vec<Hit> {
         let votes: Vec<f32> = (0..=MAX_BITS).map(|bits| (-(bits as f32 / VOTE_BITS).powi(2)).exp()).collect();
+        let Some((largest, _)) = self.segments.iter().max_by_key(|(_, doubts)| doubts.len()) else { return Vec::new() };
+        let seats = self.segments.iter().map(|(_, doubts)| doubts.len()).sum::<usize>() as f32;
+        let max_bits = MAX_BITS.saturating_sub((seats / FEW_VIEWS).log(GROWTH_A_BIT) as u32);
+        let (probes, features) =
+            ballot.affordable(|word| largest.lists.count(word) as f32 * seats / largest.entries.len() as f32);
         let (mut hits, mut first_seat) = (Vec::<Hit>::new(), 0);
         for (segment, doubts) in &self.segments {
             let mut latest = vec![usize::MAX; doubts.len()];
-            segment.lists.search(&ballot.probes, MAX_BITS, |probe, [owner, place], bits| {
-                let (feature, vote, owner) = ((probe / PROBES) as u16, votes[bits as usize], usize::from(owner));
+            segment.lists.search(&probes, max_bits, |probe, [owner, place], bits| {
+                let (feature, vote, owner) = (features[probe], votes[bits as usize], usize::from(owner));
                 match hits.get_mut(latest[owner]) {
                     Some(hit) if hit.feature == feature && hit.vote >= vote => {}
                     Some(hit) if hit.feature == feature => (hit.vote, hit.place) = (vote, place),
