@@ -42,7 +42,7 @@ pub use guide::{
 pub use identify::{
     Advice, Attention, Candidate, DEFAULT_ACCURACY_M, DEFAULT_RADIUS_M, Fate, Identification, Identifier,
     IdentifyMethod, IdentifyOptions, LookAlike, Query, Scene, Search, Status, Verification, Voter, add_distractors,
-    train_identify_vocabulary,
+    enable_neural, train_identify_vocabulary, train_neural_vocabulary,
 };
 pub use landmark::{Annotation, Details, Landmark, LandmarkId, Translations, View, ViewId};
 pub use learn::{Learned, Lesson, Lessons, PhotoSource, decode_view, learn, learn_one};

@@ -34,7 +34,7 @@ pub use geometry::{Homography, Point, Polygon, Rect};
 pub use matching::{DescriptorSet, Match};
 pub use plane::{Gray, Image, Plane, Rgba};
 pub use pyramid::Pyramid;
-pub use retrieval::{Code, InvertedLists, KdTree, Posting, PrincipalAxes, Projection, Quantiser, Word};
+pub use retrieval::{Code, InvertedLists, KdTree, Posting, PrincipalAxes, Projection, Quantiser, Word, shorten};
 pub use saliency::Saliency;
 pub use segment::{NormalizedCuts, Segmentation, felzenszwalb, mean_shift};
 pub use sift::{

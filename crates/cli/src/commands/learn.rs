@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use daymark::{
@@ -13,7 +13,7 @@ use crate::output::{Output, counted, widest};
 #[derive(Args)]
 pub struct Learn {
     /// The landmark's name. Further photos under the same name add views
-    #[arg(required_unless_present = "from")]
+    #[arg(required_unless_present_any = ["from", "neural"])]
     name: Option<String>,
 
     /// Photos of it, or folders of them. With none, only its position and annotation change
@@ -23,6 +23,14 @@ pub struct Learn {
     /// A CSV table with a row for each photo, or a folder with a folder for each landmark
     #[arg(long, value_name = "TABLE|FOLDER", conflicts_with_all = ["name", "RegionArguments", "DetailArguments"])]
     from: Option<PathBuf>,
+
+    /// Add neural features to the catalog, for photos taken by night. Downloads 88 MB of weights once
+    #[arg(long)]
+    neural: bool,
+
+    /// Take the weights (model.safetensors of facebook/dinov2-small) from this folder, and download nothing
+    #[arg(long, value_name = "FOLDER", requires = "neural")]
+    weights: Option<PathBuf>,
 
     #[command(flatten)]
     region: RegionArguments,
@@ -78,6 +86,13 @@ struct DetailArguments {
 
 impl Learn {
     pub fn run(self, context: &mut Context) -> Result<()> {
+        if self.neural {
+            let is_all = self.name.is_none() && self.from.is_none();
+            enable_neural(context, self.weights.as_deref(), is_all)?;
+            if is_all {
+                return Ok(());
+            }
+        }
         let (name, region, details) = (self.name.unwrap_or_default(), self.region.region(), self.details.details()?);
         let lessons = match self.from {
             Some(path) => Lessons::read(&path)?,
@@ -127,6 +142,25 @@ fn lessons_on(name: &str, photos: &[PathBuf], region: &Region, details: &Details
         ..Lesson::new(name, PhotoSource::File(path))
     };
     Ok(photos.into_iter().map(|path| path.map(lesson)).collect())
+}
+
+/// Turns neural features on and, when that `is_all` there is to do, gives them to the views that the catalog has.
+fn enable_neural(context: &mut Context, weights: Option<&Path>, is_all: bool) -> Result<()> {
+    let (catalog, output) = (Catalog::open_or_create(&context.catalog)?, &mut context.output);
+    let mut started = false;
+    daymark::enable_neural(&catalog, weights, |share| {
+        if !std::mem::replace(&mut started, true) {
+            output.note("Downloading facebook/dinov2-small from Hugging Face.");
+            output.start_progress(Some(88), "MB");
+        }
+        output.advance_to(88.0 * share);
+    })?;
+    if is_all {
+        output.start_waiting("Learning neural features");
+        let views = Identifier::new(catalog.clone())?.update()?;
+        output.note(format_args!("{} has neural features for {}.", catalog.name(), counted(views, "view")));
+    }
+    Ok(())
 }
 
 fn annotate(context: &mut Context, name: &str, details: Details) -> Result<()> {

@@ -68,6 +68,18 @@ impl Catalog {
         self.number("SELECT revision FROM daymark")
     }
 
+    /// The folder of the network's weights if neural features are on, which is empty for Hugging Face's cache.
+    pub(crate) fn neural(&self) -> Result<Option<String>> {
+        let sql = "SELECT neural FROM daymark WHERE neural IS NOT NULL";
+        Ok(self.database.session()?.rows(sql, &[], |row| row.try_get(0))?.pop())
+    }
+
+    pub(crate) fn set_neural(&self, folder: &str) -> Result<()> {
+        let mut change = self.begin()?;
+        change.session.run("UPDATE daymark SET neural = $1", &[folder.into()])?;
+        change.commit()
+    }
+
     /// How many live landmarks there are.
     pub fn count(&self) -> Result<usize> {
         Ok(self.number("SELECT count(*) FROM landmarks WHERE removed = 0")? as usize)

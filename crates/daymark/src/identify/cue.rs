@@ -39,7 +39,7 @@ const MAX_DOUBT: f32 = 0.7;
 const WIDENED_DOUBT: f32 = 0.8;
 
 /// The doubt that a right answer typically has, and so that of a view or a photo with no position.
-const USUAL_DOUBT: f32 = 0.22;
+const USUAL_DOUBT: f32 = 0.3;
 
 pub(super) type Cell = [i32; 3];
 

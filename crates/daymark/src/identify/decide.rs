@@ -2,19 +2,19 @@
 
 use super::reply::{Advice, Candidate, Identification, Search, Status};
 use super::verify::Verification;
-use crate::{Landmark, View};
+use crate::{Landmark, LandmarkId, View};
 
 /// Added to evidence before its log is taken, so that having none is not infinitely far from having little.
 const EVIDENCE_FLOOR: f32 = 2.0;
 
 /// The evidence that makes a landmark as likely as not, when one view was searched...
-const EVEN_EVIDENCE: f32 = 9.0;
+const EVEN_EVIDENCE: f32 = 8.7;
 
 /// ...and how much more each tenfold of views asks for, since the best of more chance matches is better.
 const EVIDENCE_A_DECADE: f32 = 1.7;
 
 /// The evidence that chance gives the typical rival, in a varied city.
-const USUAL_TYPICAL: f32 = 6.5;
+const USUAL_TYPICAL: f32 = 6.8;
 
 /// Among look-alike houses the typical rival has more, and each unit of that asks for this much more of the best...
 const OVER_TYPICAL: f32 = 4.5;
@@ -23,7 +23,7 @@ const OVER_TYPICAL: f32 = 4.5;
 pub(super) const BEYOND_CHANCE: f32 = 45.0;
 
 /// With fewer rivals than this, their median says little.
-const FEW_RIVALS: usize = 8;
+pub(super) const FEW_RIVALS: usize = 8;
 
 /// The log odds gained each time the evidence grows by a factor of e.
 const STEEPNESS: f32 = 7.0;
@@ -87,7 +87,18 @@ impl Candidate {
 #[derive(Default)]
 pub(super) struct Findings(Vec<Finding>);
 
+pub(super) fn median(values: impl Iterator<Item = f32>) -> f32 {
+    let mut values: Vec<f32> = values.collect();
+    values.sort_by(f32::total_cmp);
+    values.get(values.len() / 2).copied().unwrap_or(0.0)
+}
+
 impl Finding {
+    pub fn view(&self) -> &View {
+        let view = self.landmark.views.iter().find(|view| view.number == self.candidate.view);
+        view.expect("a finding is of one of its landmark's views")
+    }
+
     fn is_beside(&self, other: &Self) -> bool {
         self.landmark.place().zip(other.landmark.place()).is_some_and(|(a, b)| a.distance_m(&b) <= SAME_PLACE_M)
     }
@@ -101,6 +112,34 @@ impl Findings {
         self.0.retain(|finding| seen.insert(finding.landmark.id));
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = &Finding> {
+        self.0.iter()
+    }
+
+    pub fn has(&self, landmark: LandmarkId) -> bool {
+        self.iter().any(|finding| finding.landmark.id == landmark)
+    }
+
+    /// Keeps the best `count`, and those of the landmarks `also`.
+    pub fn keep(&mut self, count: usize, also: impl Iterator<Item = LandmarkId>) {
+        let kept: Vec<LandmarkId> = self.iter().take(count).map(|finding| finding.landmark.id).chain(also).collect();
+        self.0.retain(|finding| kept.contains(&finding.landmark.id));
+    }
+
+    /// Scales each finding's evidence by a factor. A pose that may be chance gives way to the one that supports it.
+    pub fn reconsider(&mut self, opinions: impl Iterator<Item = (f32, Option<Verification>)>) {
+        for (finding, (factor, verified)) in self.0.iter_mut().zip(opinions) {
+            let Candidate { evidence, distance_m, .. } = finding.candidate;
+            if factor > 1.0 && evidence < EVEN_EVIDENCE {
+                finding.candidate =
+                    Candidate { distance_m, ..Candidate::new(&finding.landmark, finding.view(), verified) };
+            }
+            finding.candidate.evidence = ((evidence + EVIDENCE_FLOOR) * factor - EVIDENCE_FLOOR).max(0.0);
+            finding.strength += STEEPNESS * factor.ln();
+        }
+        self.extend([]);
+    }
+
     /// Scores each finding against what chance gives: the best of `views`, or of rivals with `typical` evidence.
     pub fn score(&mut self, views: usize, typical: f32) {
         let even = even_evidence(views) + OVER_TYPICAL * (typical - USUAL_TYPICAL).max(0.0);
@@ -110,9 +149,7 @@ impl Findings {
 
     /// The median evidence of the best's rivals.
     pub fn typical_evidence(&self) -> f32 {
-        let mut evidence: Vec<f32> = self.rivals().map(|rival| rival.candidate.evidence).collect();
-        evidence.sort_by(f32::total_cmp);
-        evidence.get(evidence.len() / 2).copied().unwrap_or(0.0)
+        median(self.rivals().map(|rival| rival.candidate.evidence))
     }
 
     /// The best finding, if its evidence could be chance and it has too few rivals to tell.
@@ -134,7 +171,7 @@ impl Findings {
         self.0.iter().skip(1).filter(|other| !other.is_beside(&self.0[0]))
     }
 
-    fn is_tied(&self) -> bool {
+    pub fn is_tied(&self) -> bool {
         let ties = |(best, rival): (&Finding, &Finding)| {
             best.strength - rival.strength
                 < strength(best.candidate.evidence + TIE, 0.0) - strength(best.candidate.evidence, 0.0)

@@ -16,7 +16,7 @@ const BLURRED_SIZE: f32 = 11.0;
 /// The strongest features, which noise is not among.
 const STRONGEST: usize = 200;
 
-pub(super) fn flaws(picture: &Gray, scene: &Scene) -> Vec<Advice> {
+pub(super) fn flaws(picture: &Gray, scene: &Scene, is_neural: bool) -> Vec<Advice> {
     let lit = picture.values().iter().filter(|&&gray| gray >= DARK).count();
     let large = scene.spots.iter().take(STRONGEST).filter(|spot| spot.size > BLURRED_SIZE).count();
     let flaw = if 10 * lit < picture.values().len() {
@@ -28,5 +28,5 @@ pub(super) fn flaws(picture: &Gray, scene: &Scene) -> Vec<Advice> {
     } else {
         return Vec::new();
     };
-    vec![flaw]
+    [flaw].into_iter().chain((flaw == Advice::TooDark && !is_neural).then_some(Advice::NeedsNeural)).collect()
 }

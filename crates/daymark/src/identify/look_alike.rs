@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::cue::Cue;
 use super::decide::BEYOND_CHANCE;
 use super::index::Ballot;
+use super::sense::Sense;
 use super::{Identifier, Query};
 use crate::{Fix, Landmark, Result};
 
@@ -52,9 +53,9 @@ impl Identifier {
 
     fn look_alike(&self, landmark: &Landmark) -> Result<Option<LookAlike>> {
         let Some(view) = landmark.views.last() else { return Ok(None) };
-        let scene = self.scenes(&[view])?.remove(0);
+        let scene = self.scenes(Sense::Sift, &[view])?.remove(0);
         let cue = Cue::new(view.position.or(landmark.place()).map(|position| Fix { position, accuracy_m: None }));
-        let ballot = Ballot::new(&scene, VOTERS);
+        let ballot = Ballot::new(Sense::Sift, &scene, VOTERS);
         let shortlist = self.index.electorate(&cue)?.vote(&ballot, SHORTLIST);
         let Some(best) = shortlist.iter().find(|tally| tally.entry.landmark != landmark.id) else { return Ok(None) };
         let Some(other) = self.catalog.landmarks_by_id(&[best.entry.landmark])?.pop() else { return Ok(None) };
@@ -63,7 +64,7 @@ impl Identifier {
         let matches =
             |scene: &std::sync::Arc<_>| query.verify(scene).is_some_and(|found| found.evidence >= BEYOND_CHANCE);
         Ok(self
-            .scenes(&views)?
+            .scenes(Sense::Sift, &views)?
             .iter()
             .any(matches)
             .then(|| LookAlike { landmark: landmark.name.clone(), resembles: other.name }))

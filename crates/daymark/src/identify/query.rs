@@ -3,6 +3,7 @@
 use daymark_vision::{DescriptorSet, Match};
 
 use super::evidence::occupied_share;
+use super::neural::Thumbnail;
 use super::scene::{Scene, Spot};
 use super::verify::{Link, Verification, verify};
 use super::vocabulary::Vocabulary;
@@ -44,18 +45,27 @@ const MAX_OVERLAY: f32 = 0.3;
 pub struct Query {
     pub(super) scene: Scene,
     /// For each feature, the squared distance to the second nearest code of ordinary photos.
-    pub(super) rarities: Vec<f32>,
+    rarities: Vec<f32>,
+    /// What the network would be shown, unless the caller has the photo at hand.
+    pub(super) thumbnail: Option<Thumbnail>,
 }
 
 impl Query {
     /// Describes all of `picture`.
     pub fn new(picture: &Gray) -> Self {
-        Self::of(Scene::new(picture, &Region::Whole))
+        Self {
+            thumbnail: Some(Thumbnail::new(picture, &Region::Whole)),
+            ..Self::of(Scene::new(picture, &Region::Whole))
+        }
     }
 
     pub(super) fn of(scene: Scene) -> Self {
         let ordinary = Vocabulary::embedded().ordinary.nearest(&scene.codes);
-        Self { rarities: ordinary.iter().map(|found| found.second_distance as f32 + 1.0).collect(), scene }
+        Self {
+            rarities: ordinary.iter().map(|found| found.second_distance as f32 + 1.0).collect(),
+            scene,
+            thumbnail: None,
+        }
     }
 
     /// How well this photo shows `scene`, unless no pose fits at all.

@@ -60,6 +60,8 @@ pub enum Search {
 pub enum Advice {
     /// Little of the photo is lit.
     TooDark,
+    /// The photo is dark, and the catalog has no neural features, which would help.
+    NeedsNeural,
     /// The photo has no fine detail.
     Blurred,
     /// The photo has hardly any features.
@@ -107,6 +109,7 @@ impl fmt::Display for Advice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::TooDark => "too dark: try a part that is lit",
+            Self::NeedsNeural => "`daymark learn --neural` would recognise more by night",
             Self::Blurred => "blurred: hold the camera still",
             Self::Featureless => "too little detail: aim at the landmark",
             Self::WeakMatch => "only a weak match: show more of the landmark, from the front",

@@ -9,7 +9,7 @@ use super::vocabulary::Vocabulary;
 use crate::{Gray, Homography, Point, Polygon, Region};
 
 /// The pixels that a region is resized to. Whatever was worked on, a scene's coordinates are at this size.
-const AREA: f32 = 640.0 * 480.0;
+pub(super) const AREA: f32 = 640.0 * 480.0;
 
 /// A small region is enlarged by no more than this. Further shows only its compression.
 const MAX_ENLARGING: f32 = 2.0;
@@ -183,12 +183,7 @@ impl WorkingPicture {
         }
         let scale = (AREA / bounds.area()).sqrt().min(max_enlarging);
         let [across, down] = [width, height].map(|side| ((side as f32 * scale).round() as usize).max(1));
-        let picture = match region {
-            Region::Whole => photo.resized(across, down),
-            _ => photo.crop(x, y, width, height).resized(across, down),
-        };
-        let crop_from_working = Homography::resizing(width as f64 / across as f64, height as f64 / down as f64);
-        let photo_from_working = Homography::translation(x as f64, y as f64) * crop_from_working;
+        let (picture, photo_from_working) = resized_box(photo, [x, y, width, height], across, down);
         let mask = matches!(region, Region::Polygon(_)).then(|| {
             let outline = outline(photo, region);
             let inside = |x, y| outline.contains(photo_from_working.apply([x as f32, y as f32]));
@@ -198,7 +193,21 @@ impl WorkingPicture {
     }
 }
 
+/// A box of `photo` at another size, and the transform from that back to the photo.
+pub(super) fn resized_box(
+    photo: &Gray,
+    [x, y, width, height]: [usize; 4],
+    across: usize,
+    down: usize,
+) -> (Gray, Homography) {
+    let is_whole = (width, height) == (photo.width(), photo.height());
+    let resized =
+        if is_whole { photo.resized(across, down) } else { photo.crop(x, y, width, height).resized(across, down) };
+    let box_from_resized = Homography::resizing(width as f64 / across as f64, height as f64 / down as f64);
+    (resized, Homography::translation(x as f64, y as f64) * box_from_resized)
+}
+
 /// A region's outline, with pixel centres at whole numbers.
-fn outline(photo: &Gray, region: &Region) -> Polygon {
+pub(super) fn outline(photo: &Gray, region: &Region) -> Polygon {
     region.outline(photo.width(), photo.height()).transformed(&Homography::translation(-0.5, -0.5))
 }

@@ -8,6 +8,7 @@ use super::lean::lean;
 use super::query::Query;
 use super::reply::{Advice, Candidate, Identification, Search};
 use super::scene::Describer;
+use super::sense::Sense;
 use crate::{Landmark, Result, View};
 
 /// Views verified at a time, in the order of their votes.
@@ -26,7 +27,7 @@ const CROWDED: usize = 400;
 const SHORT_SHORTLIST: usize = 4;
 
 /// The doubt of a view with no votes, against the one with the most. It mostly orders views whose evidence is chance.
-const VOTE_DOUBT: f32 = 0.3;
+pub(super) const VOTE_DOUBT: f32 = 0.3;
 
 /// Once a landmark has this score, views with fewer votes are not verified.
 const DECISIVE: f32 = 0.98;
@@ -44,12 +45,14 @@ const TURN_LEAD: f32 = 1.3;
 const TURNED_DOUBT: f32 = 0.2;
 
 pub(super) struct Inquiry<'a> {
-    identifier: &'a Identifier,
+    pub identifier: &'a Identifier,
     min_score: f32,
-    findings: Findings,
+    pub findings: Findings,
     widest: Search,
     /// The number of views searched.
-    views: usize,
+    pub views: usize,
+    /// The evidence that chance gives here.
+    pub typical: f32,
 }
 
 /// A view to verify.
@@ -62,7 +65,14 @@ struct Suspect<'a> {
 
 impl<'a> Inquiry<'a> {
     pub fn new(identifier: &'a Identifier, min_score: f32) -> Self {
-        Self { identifier, min_score, findings: Findings::default(), widest: Search::Everywhere, views: 0 }
+        Self {
+            identifier,
+            min_score,
+            findings: Findings::default(),
+            widest: Search::Everywhere,
+            views: 0,
+            typical: 0.0,
+        }
     }
 
     /// Whether no landmark has scored enough yet.
@@ -81,7 +91,7 @@ impl<'a> Inquiry<'a> {
                 Search::Nearby | Search::Everywhere => LONG_SHORTLIST,
                 Search::Widened => SHORT_SHORTLIST,
             };
-            let shortlist = electorate.vote(&Ballot::new(&query.scene, usize::MAX), count);
+            let shortlist = electorate.vote(&Ballot::new(Sense::Sift, &query.scene, usize::MAX), count);
             self.verify_shortlist(query, cue, &shortlist)?;
         }
         Ok(electorate)
@@ -90,7 +100,8 @@ impl<'a> Inquiry<'a> {
     /// Tries the photo again, set upright by its edges and by the quarter turn that `electorate` votes for.
     pub fn search_turned(&mut self, describer: &Describer, cue: Cue, electorate: &Electorate) -> Result<()> {
         let best_votes = |degrees: f32| {
-            let best = electorate.vote(&Ballot::new(&describer.turned(degrees, TURN_FEATURES), TURN_FEATURES), 1);
+            let best =
+                electorate.vote(&Ballot::new(Sense::Sift, &describer.turned(degrees, TURN_FEATURES), TURN_FEATURES), 1);
             (best.first().map_or(0.0, |best| best.votes), degrees)
         };
         let lean = Some(lean(&describer.picture)).filter(|lean| lean.abs() >= LEAST_LEAN);
@@ -101,24 +112,24 @@ impl<'a> Inquiry<'a> {
             return Ok(());
         };
         let query = Query::of(describer.turned(turn, usize::MAX));
-        let mut shortlist = electorate.vote(&Ballot::new(&query.scene, usize::MAX), SHORT_SHORTLIST);
+        let mut shortlist = electorate.vote(&Ballot::new(Sense::Sift, &query.scene, usize::MAX), SHORT_SHORTLIST);
         shortlist.iter_mut().for_each(|tally| tally.doubt += TURNED_DOUBT);
         self.verify_shortlist(&query, cue, &shortlist)
     }
 
     /// Where the best landmark has few rivals to show what chance gives, lets the photo's mirror image stand for one.
     pub fn challenge(&mut self, describer: &Describer) -> Result<()> {
-        let Some(best) = self.findings.unchallenged().filter(|_| !self.is_open()) else { return Ok(()) };
-        let views: Vec<&View> = best.landmark.views.iter().filter(|view| view.number == best.candidate.view).collect();
+        let Some(best) = self.findings.unchallenged() else { return Ok(()) };
         let mirrored = Query::of(describer.mirrored());
         let evidence: f32 = self
             .identifier
-            .scenes(&views)?
+            .scenes(Sense::Sift, &[best.view()])?
             .iter()
             .filter_map(|scene| mirrored.verify(scene))
             .map(|it| it.evidence)
             .sum();
-        self.findings.score(self.views, self.findings.typical_evidence().max(evidence));
+        self.typical = self.typical.max(evidence);
+        self.findings.score(self.views, self.typical);
         Ok(())
     }
 
@@ -128,11 +139,12 @@ impl<'a> Inquiry<'a> {
         let suspects: Vec<_> =
             views.map(|(landmark, view)| Suspect { landmark, view, doubt: 0.0, distance_m: None }).collect();
         self.verify(query, Search::Everywhere, &suspects)?;
-        self.findings.score(suspects.len(), 0.0);
+        self.views = suspects.len();
+        self.findings.score(self.views, self.typical);
         Ok(())
     }
 
-    fn verify_shortlist(&mut self, query: &Query, cue: Cue, shortlist: &[Tally]) -> Result<()> {
+    pub fn verify_shortlist(&mut self, query: &Query, cue: Cue, shortlist: &[Tally]) -> Result<()> {
         for batch in shortlist.chunks(BATCH) {
             let ids: Vec<_> = batch.iter().map(|tally| tally.entry.landmark).collect();
             let landmarks = self.identifier.catalog.landmarks_by_id(&ids)?;
@@ -148,7 +160,8 @@ impl<'a> Inquiry<'a> {
                 })
             };
             self.verify(query, cue.search(), &batch.iter().filter_map(suspect).collect::<Vec<_>>())?;
-            self.findings.score(self.views, self.findings.typical_evidence());
+            self.typical = self.findings.typical_evidence();
+            self.findings.score(self.views, self.typical);
             if self.findings.best_score() >= DECISIVE.max(self.min_score) {
                 break;
             }
@@ -157,7 +170,8 @@ impl<'a> Inquiry<'a> {
     }
 
     fn verify(&mut self, query: &Query, search: Search, suspects: &[Suspect]) -> Result<()> {
-        let scenes = self.identifier.scenes(&suspects.iter().map(|suspect| suspect.view).collect::<Vec<_>>())?;
+        let scenes =
+            self.identifier.scenes(Sense::Sift, &suspects.iter().map(|suspect| suspect.view).collect::<Vec<_>>())?;
         let rivals: Vec<_> =
             suspects.iter().zip(&scenes).map(|(suspect, scene)| (suspect.landmark.id, &**scene)).collect();
         let findings = suspects.iter().zip(query.verify_rivals(&rivals)).map(|(suspect, verified)| {

@@ -83,11 +83,24 @@ pub(super) fn verify(links: &[Link], scene: &Scene, query: &Scene) -> Option<Ver
         poses.extend(pose);
     }
     let pose = poses.into_iter().max_by(|a, b| a.evidence.total_cmp(&b.evidence))?;
-    let photo_from_view = query.photo_from_scene * pose.query_from_scene * scene.photo_from_scene.inverse()?;
-    let in_photos = |[from, to]: Pair| [scene.photo_from_scene.apply(from), query.photo_from_scene.apply(to)];
-    let inliers: Vec<Pair> = pose.inliers.iter().map(|&n| in_photos(links[n].pair)).collect();
-    let outline = seen_within(&scene.outline, &photo_from_view, inliers[0][0], &query.outline.bounds());
-    Some(Verification { evidence: pose.evidence, photo_from_view: photo_from_view.normalised(), outline, inliers })
+    Verification::new(pose.evidence, &pose.query_from_scene, pose.inliers.iter().map(|&n| links[n].pair), scene, query)
+}
+
+impl Verification {
+    /// Carries a pose and its inliers from the two scenes' pixels to their photos'.
+    pub(super) fn new(
+        evidence: f32,
+        query_from_scene: &Homography,
+        inliers: impl Iterator<Item = Pair>,
+        scene: &Scene,
+        query: &Scene,
+    ) -> Option<Self> {
+        let photo_from_view = query.photo_from_scene * *query_from_scene * scene.photo_from_scene.inverse()?;
+        let in_photos = |[from, to]: Pair| [scene.photo_from_scene.apply(from), query.photo_from_scene.apply(to)];
+        let inliers: Vec<Pair> = inliers.map(in_photos).collect();
+        let outline = seen_within(&scene.outline, &photo_from_view, inliers.first()?[0], &query.outline.bounds());
+        Some(Self { evidence, photo_from_view: photo_from_view.normalised(), outline, inliers })
+    }
 }
 
 impl Link {

@@ -14,7 +14,7 @@ use crate::{Error, Photo, Region, Result};
 const CODE_BYTES: usize = size_of::<Code>();
 
 /// The length of every code as a vector: as long as can be while hardly any byte is clipped.
-const CODE_LENGTH: f32 = 180.0;
+pub(super) const CODE_LENGTH: f32 = 180.0;
 
 /// Each axis is divided by its standard deviation to this power. At 0 a few axes rule every distance; at 1 noise does.
 const WHITENING: f32 = 0.4;
@@ -88,7 +88,7 @@ pub fn train_identify_vocabulary(photos: &[Photo]) -> Result<Vec<u8>> {
     let [descriptors, plain] = [0, 1].map(|kind| samples.iter().flat_map(|it| &it[kind]).copied().collect::<Vec<_>>());
     let principal = PrincipalAxes::of(&descriptors);
     let mut random = fastrand::Rng::with_seed(1);
-    let (mean, axes) = (principal.mean, balanced_axes(&principal, &mut random));
+    let (mean, axes) = (principal.mean, balanced_axes(&principal, WHITENING, &mut random));
     let codes = Projection::new(&mean, &axes).to_bytes(&descriptors, CODE_LENGTH);
     let too_few = || Error::Invalid(format!("{} photos have too few features for a vocabulary", photos.len()));
     let ordinary = random.choose_multiple(codes.iter().copied(), ORDINARY_CODES).try_into().map_err(|_| too_few())?;
@@ -97,14 +97,18 @@ pub fn train_identify_vocabulary(photos: &[Photo]) -> Result<Vec<u8>> {
     Ok(bytemuck::bytes_of(&Stored { mean, axes, centres, ordinary, plain }).to_vec())
 }
 
-/// The leading axes, partly whitened and dealt alternately to a code's two halves. Each half is then turned at random,
+/// The leading axes, whitened and dealt alternately to a code's two halves. Each half is then turned at random,
 /// so that every byte varies as much and every bit of a signature tells as much.
-fn balanced_axes(principal: &PrincipalAxes, random: &mut fastrand::Rng) -> [[f32; 128]; CODE_BYTES] {
+pub(super) fn balanced_axes<const N: usize>(
+    principal: &PrincipalAxes<N>,
+    whitening: f32,
+    random: &mut fastrand::Rng,
+) -> [[f32; N]; CODE_BYTES] {
     const HALF: usize = CODE_BYTES / 2;
     let halves = [0, 1].map(|half| {
-        let whitened = DMatrix::from_fn(HALF, 128, |row, input| {
+        let whitened = DMatrix::from_fn(HALF, N, |row, input| {
             let (variance, axis) = &principal.axes[2 * row + (half + row) % 2];
-            axis[input] / variance.powf(WHITENING / 2.0)
+            axis[input] / variance.powf(whitening / 2.0)
         });
         DMatrix::from_fn(HALF, HALF, |_, _| random.f32() - 0.5).qr().q() * whitened
     });

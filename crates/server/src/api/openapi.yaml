@@ -493,7 +493,7 @@ components:
         status: {enum: [identified, uncertain, unknown]}
         landmark: {type: [string, "null"], description: Null unless it is identified.}
         score: *score
-        advice: {type: array, items: {enum: [too_dark, blurred, featureless, weak_match, look_alike]}}
+        advice: {type: array, items: {enum: [too_dark, needs_neural, blurred, featureless, weak_match, look_alike]}}
         search: {enum: [everywhere, nearby, widened]}
         outline: &optional_outline {oneOf: [*outline, {type: "null"}]}
         position: *position

@@ -90,8 +90,7 @@ impl<const N: usize> Columns<N> {
             for ((block, row_terms), out) in blocks.zip(out.chunks_exact_mut(QUERIES * width)) {
                 for offset in (0..PANEL / (2 * lanes)).map(|pair| pair * 2 * lanes) {
                     let dots = block_dots(simd, panel, offset, block);
-                    for half in 0..2 {
-                        let at = offset + half * lanes;
+                    for (half, at) in [(0, offset), (1, offset + lanes)] {
                         let steps = S::f32s::from_slice(simd, &terms[0][at..][..lanes]);
                         let sums = S::f32s::from_slice(simd, &terms[1][at..][..lanes]);
                         let biases = S::f32s::from_slice(simd, &terms[2][at..][..lanes]);

@@ -8,7 +8,6 @@ mod linear;
 
 use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;
-use rayon::prelude::*;
 
 use self::block::{Block, Norm, Scratch};
 use self::linear::{Columns, Rows};
@@ -36,7 +35,7 @@ const COLOURS: [(f32, f32); 3] = [(0.485, 0.229), (0.456, 0.224), (0.406, 0.225)
 pub type Token = [f32; WIDTH];
 
 /// Gives the tensor of a name, as Hugging Face names them, if it has this many numbers.
-pub type Tensors<'a> = &'a (dyn Fn(&str, usize) -> Option<Vec<f32>> + Sync);
+pub type Tensors<'a> = &'a dyn Fn(&str, usize) -> Option<Vec<f32>>;
 
 /// The network. Its tokens are the same on every instruction set.
 pub struct Dinov2 {
@@ -62,7 +61,7 @@ impl Dinov2 {
             embedding: dispatch!(level(), simd => gray_embedding(simd, tensors))?,
             class: tensors("embeddings.cls_token", WIDTH)?,
             positions: tensors("embeddings.position_embeddings", (1 + TRAINED_GRID * TRAINED_GRID) * WIDTH)?,
-            blocks: (0..BLOCKS).into_par_iter().map(block).collect::<Option<_>>()?,
+            blocks: (0..BLOCKS).map(block).collect::<Option<_>>()?,
             norm: Norm::load(tensors, "layernorm")?,
         })
     }

@@ -7,5 +7,5 @@ mod quantiser;
 
 pub use kd_tree::KdTree;
 pub use lists::{InvertedLists, Posting};
-pub use projection::{PrincipalAxes, Projection};
+pub use projection::{PrincipalAxes, Projection, shorten};
 pub use quantiser::{Code, Quantiser, Word};

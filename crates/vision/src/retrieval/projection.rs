@@ -12,30 +12,30 @@ const INPUTS: usize = size_of::<Descriptor>();
 const MIDDLE: i32 = 64;
 
 /// The directions in which descriptors vary.
-pub struct PrincipalAxes {
+pub struct PrincipalAxes<const N: usize> {
     /// The mean descriptor.
-    pub mean: [f32; INPUTS],
+    pub mean: [f32; N],
     /// The variance along each unit axis, and the axis. The greatest is first.
-    pub axes: Vec<(f32, [f32; INPUTS])>,
+    pub axes: Vec<(f32, [f32; N])>,
 }
 
-impl PrincipalAxes {
+impl<const N: usize> PrincipalAxes<N> {
     /// Analyses `descriptors`. Twenty thousand are plenty.
-    pub fn of(descriptors: &[Descriptor]) -> Self {
+    pub fn of<T: Copy + Into<f32>>(descriptors: &[[T; N]]) -> Self {
         let count = descriptors.len().max(1) as f32;
-        let sum = |input: usize| descriptors.iter().map(|descriptor| u64::from(descriptor[input])).sum::<u64>();
-        let mean: [f32; INPUTS] = std::array::from_fn(|input| sum(input) as f32 / count);
-        let mut scatter = vec![[0.0_f32; INPUTS]; INPUTS];
+        let sum = |input: usize| descriptors.iter().map(|descriptor| f64::from(descriptor[input].into())).sum::<f64>();
+        let mean: [f32; N] = std::array::from_fn(|input| sum(input) as f32 / count);
+        let mut scatter = vec![[0.0_f32; N]; N];
         for descriptor in descriptors {
-            let centred: [f32; INPUTS] = std::array::from_fn(|input| f32::from(descriptor[input]) - mean[input]);
+            let centred: [f32; N] = std::array::from_fn(|input| descriptor[input].into() - mean[input]);
             for (row, factor) in scatter.iter_mut().zip(centred) {
                 row.iter_mut().zip(centred).for_each(|(sum, other)| *sum += factor * other);
             }
         }
-        let eigen = DMatrix::from_fn(INPUTS, INPUTS, |a, b| f64::from(scatter[a][b] / count)).symmetric_eigen();
+        let eigen = DMatrix::from_fn(N, N, |a, b| f64::from(scatter[a][b] / count)).symmetric_eigen();
         let axis =
             |n: usize| (eigen.eigenvalues[n] as f32, std::array::from_fn(|at| eigen.eigenvectors[(at, n)] as f32));
-        let mut axes: Vec<_> = (0..INPUTS).map(axis).collect();
+        let mut axes: Vec<_> = (0..N).map(axis).collect();
         axes.sort_by(|a, b| b.0.total_cmp(&a.0));
         Self { mean, axes }
     }
@@ -97,6 +97,35 @@ fn project<S: Simd, const N: usize>(simd: S, projection: &Projection<N>, descrip
     outputs
 }
 
+/// As [`Projection::to_bytes`], for vectors of any length and without rounding the axes.
+pub fn shorten<const M: usize, const N: usize>(
+    vectors: &[[f32; M]],
+    mean: &[f32; M],
+    axes: &[[f32; M]; N],
+    length: f32,
+) -> Vec<[u8; N]> {
+    let by_input: Vec<[f32; N]> = (0..M).map(|input| axes.each_ref().map(|axis| axis[input])).collect();
+    dispatch!(level(), simd => normalise(simd, &project_floats(simd, vectors, mean, &by_input), length))
+}
+
+#[simd]
+fn project_floats<S: Simd, const M: usize, const N: usize>(
+    _: S,
+    vectors: &[[f32; M]],
+    mean: &[f32; M],
+    by_input: &[[f32; N]],
+) -> Vec<[f32; N]> {
+    let mut outputs = Vec::with_capacity(vectors.len());
+    for vector in vectors {
+        let mut sums = [0.0; N];
+        for ((value, mean), entries) in vector.iter().zip(mean).zip(by_input) {
+            sums.iter_mut().zip(entries).for_each(|(sum, entry)| *sum += (value - mean) * entry);
+        }
+        outputs.push(sums);
+    }
+    outputs
+}
+
 #[simd]
 fn normalise<S: Simd, const N: usize>(_: S, vectors: &[[f32; N]], length: f32) -> Vec<[u8; N]> {
     let mut bytes = vec![[0; N]; vectors.len()];
@@ -132,7 +161,10 @@ mod tests {
             let exact: f32 = (0..INPUTS).map(|at| axes[0].1[at] * (f32::from(descriptor[at]) - mean[at])).sum();
             assert!((output - exact).abs() < 1.0);
         }
-        for bytes in projection.to_bytes(&descriptors, 50.0) {
+        let floats: Vec<[f32; INPUTS]> = descriptors.iter().map(|descriptor| descriptor.map(f32::from)).collect();
+        for bytes in
+            [projection.to_bytes(&descriptors, 50.0), shorten(&floats, &mean, &[axes[0].1, axes[1].1], 50.0)].concat()
+        {
             assert!(((f32::from(bytes[0]) - 64.0).hypot(f32::from(bytes[1]) - 64.0) - 50.0).abs() < 1.0);
         }
     }

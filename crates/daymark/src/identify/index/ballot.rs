@@ -3,7 +3,7 @@
 use daymark_vision::Word;
 
 use crate::identify::scene::{Scene, Spot};
-use crate::identify::vocabulary::Vocabulary;
+use crate::identify::sense::Sense;
 
 /// The words that each feature is looked up under. More find more true matches, and cost time in a large catalog.
 const PROBES: usize = 8;
@@ -21,9 +21,9 @@ pub(in crate::identify) struct Ballot {
 
 impl Ballot {
     /// The ballot of the strongest `features` of `scene`.
-    pub fn new(scene: &Scene, features: usize) -> Self {
+    pub fn new(sense: Sense, scene: &Scene, features: usize) -> Self {
         let features = features.min(scene.features());
-        let probes = Vocabulary::embedded().quantiser.words(&scene.codes[..features], PROBES);
+        let probes = sense.quantiser().words(&scene.codes[..features], PROBES);
         let mut uses = vec![0_u8; 1 << u16::BITS];
         for probe in &probes {
             uses[usize::from(probe.number)] = uses[usize::from(probe.number)].saturating_add(1);

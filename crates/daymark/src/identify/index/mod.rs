@@ -14,10 +14,11 @@ use std::sync::{Arc, Mutex};
 pub(super) use self::ballot::Ballot;
 use self::root::Root;
 use self::shard::{Listed, Segment};
-use self::store::{Edit, Failure, Store, key};
+use self::store::{Edit, Failure, Store};
 pub(super) use self::vote::{Electorate, Tally};
 use super::cache::{Cache, lock};
 use super::cue::Cue;
+use super::sense::Sense;
 use crate::{Catalog, Error, Part, Result};
 
 /// The version of the blobs' layout.
@@ -41,9 +42,9 @@ pub(super) struct Index {
 }
 
 impl Index {
-    pub fn new(catalog: Catalog) -> Self {
+    pub fn new(catalog: Catalog, sense: Sense) -> Self {
         let (whole, cells) = (Cache::new(usize::MAX / 2), Cache::new(CELL_BYTES));
-        Self { store: Store::new(catalog), root: Mutex::default(), whole, cells, loading: Mutex::default() }
+        Self { store: Store::new(catalog, sense), root: Mutex::default(), whole, cells, loading: Mutex::default() }
     }
 
     /// Catches up with the catalog, and returns the number of views.
@@ -106,7 +107,7 @@ impl Index {
 
     /// The stored root, or an empty one with no bytes.
     fn read_root(&self) -> Result<StoredRoot> {
-        let bytes: Arc<[u8]> = self.store.get(&key("root"))?.unwrap_or_default().into();
+        let bytes: Arc<[u8]> = self.store.get(&self.store.key("root"))?.unwrap_or_default().into();
         let root: Arc<Root> = Arc::new(postcard::from_bytes(&bytes).unwrap_or_default());
         self.whole.retain(|&id| root.filed.0.iter().chain(&root.unfiled.0).any(|listed| listed.id == id));
         Ok(lock(&self.root).insert((root, bytes)).clone())
@@ -121,7 +122,7 @@ impl Index {
     }
 
     fn commit(&self, replaced: &[u8], root: &Root, mut edit: Edit) {
-        edit.put.push((key("root"), Part::encode(root)));
-        self.store.swap(&key("root"), Some(replaced).filter(|bytes| !bytes.is_empty()), edit);
+        edit.put.push((self.store.key("root"), Part::encode(root)));
+        self.store.swap(&self.store.key("root"), Some(replaced).filter(|bytes| !bytes.is_empty()), edit);
     }
 }

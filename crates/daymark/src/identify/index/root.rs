@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::shard::{Entry, Indexed, Shard};
 use super::store::{Edit, Failure, Store};
 use crate::identify::cue::{Cell, Site};
-use crate::identify::vocabulary::Vocabulary;
-use crate::identify::{Scene, load_scenes};
+use crate::identify::scene::Scene;
+use crate::identify::sense::Sense;
 use crate::{Catalog, Landmark, LandmarkId, Result, View};
 
 /// The views that one step takes in, give or take a landmark's. More rewrite less, and hold the catalog's lock longer.
@@ -51,7 +51,7 @@ impl Root {
             self.pending.dedup();
         }
         let (changed, landmarks) = self.take_pending(&store.catalog)?;
-        let added = index_views(&store.catalog, &landmarks)?;
+        let added = index_views(store, &landmarks)?;
 
         self.unfiled.bury(store, &changed)?;
         let buried = self.filed.bury(store, &changed)?;
@@ -91,23 +91,23 @@ impl Root {
     }
 }
 
-fn index_views(catalog: &Catalog, landmarks: &[Landmark]) -> Result<Vec<Indexed>> {
+fn index_views(store: &Store, landmarks: &[Landmark]) -> Result<Vec<Indexed>> {
     let views: Vec<(&Landmark, &View)> =
         landmarks.iter().flat_map(|landmark| landmark.views.iter().map(move |view| (landmark, view))).collect();
     let index = |(&(landmark, view), scene): (&(&Landmark, &View), Scene)| {
         let entry = Entry { view: view.id, landmark: landmark.id, site: Site::of(landmark, view) };
-        Indexed { entry, postings: postings(&scene) }
+        Indexed { entry, postings: postings(store.sense, &scene) }
     };
     let mut indexed = Vec::with_capacity(views.len());
     for views in views.chunks(SCENES_AT_ONCE) {
-        let scenes = load_scenes(catalog, &views.iter().map(|&(_, view)| view).collect::<Vec<_>>())?;
+        let scenes = store.sense.scenes(&store.catalog, &views.iter().map(|&(_, view)| view).collect::<Vec<_>>())?;
         indexed.par_extend(views.par_iter().zip(scenes).map(index));
     }
     Ok(indexed)
 }
 
 /// The postings of the strongest features. Choosing the rarest instead recalls fewer true views.
-fn postings(scene: &Scene) -> Vec<Posting> {
-    let words = Vocabulary::embedded().quantiser.words(&scene.codes[..scene.features().min(MAX_POSTINGS)], 1);
+fn postings(sense: Sense, scene: &Scene) -> Vec<Posting> {
+    let words = sense.quantiser().words(&scene.codes[..scene.features().min(MAX_POSTINGS)], 1);
     words.into_iter().zip(&scene.spots).map(|(word, spot)| Posting { word, owner: 0, place: spot.pack() }).collect()
 }

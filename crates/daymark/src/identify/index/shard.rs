@@ -3,7 +3,7 @@
 use daymark_vision::{InvertedLists, Posting};
 use serde::{Deserialize, Serialize};
 
-use super::store::{Edit, Failure, Store, key};
+use super::store::{Edit, Failure, Store};
 use crate::identify::cue::Site;
 use crate::{LandmarkId, Part, ViewId};
 
@@ -55,16 +55,19 @@ impl Listed {
         self.dead.binary_search(&owner).is_err()
     }
 
-    fn keys(&self) -> [String; 2] {
-        ["entries", "lists"].map(|kind| key(format_args!("{:016x}.{kind}", self.id)))
+    fn keys(&self, store: &Store) -> [String; 2] {
+        ["entries", "lists"].map(|kind| store.key(format_args!("{:016x}.{kind}", self.id)))
     }
 
     fn entries(&self, store: &Store) -> Result<Vec<Entry>, Failure> {
-        store.load(&self.keys()[0], |bytes| postcard::from_bytes(bytes).ok())
+        store.load(&self.keys(store)[0], |bytes| postcard::from_bytes(bytes).ok())
     }
 
     pub fn load(&self, store: &Store) -> Result<Segment, Failure> {
-        Ok(Segment { entries: self.entries(store)?, lists: store.load(&self.keys()[1], InvertedLists::from_bytes)? })
+        Ok(Segment {
+            entries: self.entries(store)?,
+            lists: store.load(&self.keys(store)[1], InvertedLists::from_bytes)?,
+        })
     }
 }
 
@@ -100,17 +103,17 @@ impl Shard {
         for listed in std::mem::take(&mut self.0) {
             let fits = total + listed.live() <= MAX_SEGMENT_VIEWS;
             if listed.live() == 0 {
-                edit.delete.extend(listed.keys());
+                edit.delete.extend(listed.keys(store));
             } else if fits && (listed.live() <= 2 * total || listed.live() < listed.dead.len()) {
                 total += listed.live();
-                edit.delete.extend(listed.keys());
+                edit.delete.extend(listed.keys(store));
                 merged.push((listed.load(store)?, listed));
             } else {
                 self.0.push(listed);
             }
         }
         if total > 0 {
-            self.0.push(write(&merge(&merged, added), edit));
+            self.0.push(write(store, &merge(&merged, added), edit));
         }
         Ok(())
     }
@@ -138,12 +141,12 @@ fn merge(segments: &[(Segment, Listed)], added: &[&Indexed]) -> Segment {
     Segment { lists: InvertedLists::new(new.chain(kept)), entries }
 }
 
-fn write(segment: &Segment, edit: &mut Edit) -> Listed {
+fn write(store: &Store, segment: &Segment, edit: &mut Edit) -> Listed {
     let widen =
         |[least, greatest]: [LandmarkId; 2], entry: &Entry| [least.min(entry.landmark), greatest.max(entry.landmark)];
     let landmarks = segment.entries.iter().fold([LandmarkId::MAX, LandmarkId::MIN], widen);
     let id = std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), landmarks);
     let listed = Listed { id, views: segment.entries.len(), landmarks, dead: Vec::new() };
-    edit.put.extend(listed.keys().into_iter().zip([Part::encode(&segment.entries), segment.lists.to_bytes()]));
+    edit.put.extend(listed.keys(store).into_iter().zip([Part::encode(&segment.entries), segment.lists.to_bytes()]));
     listed
 }

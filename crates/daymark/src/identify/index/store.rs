@@ -4,10 +4,8 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 
 use crate::identify::cache::lock;
+use crate::identify::sense::Sense;
 use crate::{Catalog, Error};
-
-/// What the blobs of every version of the index are named after.
-const FOLDER: &str = "index/";
 
 /// Why the index could not be read.
 pub(in crate::identify) enum Failure {
@@ -31,18 +29,24 @@ pub(super) struct Edit {
 
 pub(super) struct Store {
     pub catalog: Catalog,
+    pub sense: Sense,
     /// Once a write has failed, every later one goes here, and hides what the catalog has under its name.
     unsaved: Mutex<HashMap<String, Vec<u8>>>,
 }
 
-/// The full name of one of this version's blobs.
-pub(super) fn key(name: impl std::fmt::Display) -> String {
-    format!("{FOLDER}{}.{}/{name}", crate::identify::PART.version, super::FORMAT)
-}
-
 impl Store {
-    pub fn new(catalog: Catalog) -> Self {
-        Self { catalog, unsaved: Mutex::default() }
+    pub fn new(catalog: Catalog, sense: Sense) -> Self {
+        Self { catalog, sense, unsaved: Mutex::default() }
+    }
+
+    /// What the blobs of every version of this index are named after.
+    fn folder(&self) -> String {
+        format!("index/{}/", self.sense.part().name)
+    }
+
+    /// The full name of one of this version's blobs.
+    pub fn key(&self, name: impl std::fmt::Display) -> String {
+        format!("{}{}.{}/{name}", self.folder(), self.sense.part().version, super::FORMAT)
     }
 
     pub fn get(&self, key: &str) -> Result<Option<Vec<u8>>, Error> {
@@ -57,7 +61,7 @@ impl Store {
 
     /// The edit that deletes every blob of every version.
     pub fn clearing(&self) -> Result<Edit, Error> {
-        Ok(Edit { put: Vec::new(), delete: self.catalog.blob_keys(FOLDER)? })
+        Ok(Edit { put: Vec::new(), delete: self.catalog.blob_keys(&self.folder())? })
     }
 
     /// Makes the edit, unless another writer has changed the blob `guard` from `expected`.
