@@ -26,6 +26,9 @@ pub(super) fn evaluate(run: &mut Run) -> Result<Evaluation> {
     let Lessons { lessons, warning } = Lessons::read(&run.folder.join("catalog.csv"))?;
     let photos = lessons.len();
     warning.into_iter().for_each(|warning| run.warn(warning));
+    let known = lessons.iter().flatten().map(|lesson| lesson.landmark.as_str()).collect();
+    let accepted = asked.iter().flat_map(|question| &question.accept).map(String::as_str);
+    run.warn_of_strangers("queries.csv accepts names that catalog.csv lacks", accepted, &known);
     learn(&catalog, lessons, |learned| _ = run.item(learned))?;
     let learning = started.elapsed();
 

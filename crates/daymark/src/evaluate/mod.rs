@@ -5,6 +5,7 @@ mod find;
 mod identify;
 mod rank;
 
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use serde_json::{Map, Value};
@@ -108,6 +109,16 @@ impl Run<'_> {
         (self.progress)(Progress::Warning(warning));
     }
 
+    /// Warns of the `names` that are not `known`. A misspelt one would change the figures unseen.
+    fn warn_of_strangers<'a>(&mut self, what: &str, names: impl IntoIterator<Item = &'a str>, known: &HashSet<&str>) {
+        const NAMED: usize = 10;
+        let strangers: BTreeSet<_> = names.into_iter().filter(|name| !known.contains(name)).collect();
+        let named: Vec<_> = strangers.iter().take(NAMED).map(|name| format!("{name:?}")).collect();
+        if !named.is_empty() {
+            self.warn(format!("{what}: {}{}", named.join(", "), if strangers.len() > NAMED { " and more" } else { "" }));
+        }
+    }
+
     /// Counts one item as done, and gives its value or reports its error.
     fn item<T>(&mut self, outcome: Result<T>) -> Option<T> {
         (self.progress)(Progress::Advanced);
@@ -129,10 +140,11 @@ impl Run<'_> {
 
 /// A yes-or-no cell. An empty one is no.
 fn flag(row: &Row, column: &str) -> Result<bool> {
-    match row.text(column).map(str::to_lowercase).as_deref() {
-        None | Some("0" | "0.0" | "no" | "false") => Ok(false),
-        Some("1" | "1.0" | "yes" | "true") => Ok(true),
-        Some(other) => Err(row.error(format!("{column} is {other:?}; write 1 or 0"))),
+    let text = row.text(column).unwrap_or("0");
+    match (text.to_lowercase().as_str(), text.replace(',', ".").parse()) {
+        ("no" | "false", _) | (_, Ok(0.0)) => Ok(false),
+        ("yes" | "true", _) | (_, Ok(1.0_f64)) => Ok(true),
+        _ => Err(row.error(format!("{column} is {text:?}; write 1 or 0"))),
     }
 }
 

@@ -26,6 +26,9 @@ struct Effort {
 
 pub(super) fn evaluate(run: &mut Run) -> Result<Evaluation> {
     let (truth, rounds) = (labels::truth(run)?, labels::rounds(run)?);
+    let learned = rounds.iter().flat_map(|round| &round.0).map(|(name, ..)| name.as_str()).collect();
+    let labelled = truth.values().flatten().map(|label| label.landmark.as_str());
+    run.warn_of_strangers("truth.csv has landmarks with no model, which are not scored", labelled, &learned);
     let mut paths: Vec<_> = truth.keys().map(|(path, _)| path).collect();
     paths.dedup();
     let files: Vec<_> = sources(&paths).into_iter().collect::<Result<_>>()?;
