@@ -5,6 +5,7 @@
 
 mod candidates;
 mod compare;
+mod pixels;
 mod report;
 mod signature;
 #[cfg(test)]

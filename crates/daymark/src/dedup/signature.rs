@@ -4,11 +4,10 @@
 //! of the waves that are odd from left to right, so a code is stored whichever way round makes the first of those
 //! positive, and a picture and its mirror image have the same codes.
 
-use std::cell::RefCell;
 use std::f32::consts::PI;
 use std::sync::LazyLock;
 
-use daymark_vision::{Gray, Homography, Image, Keypoint, Point, Pyramid, Rect, Sift, SiftOptions};
+use daymark_vision::{Gray, Homography, Image, Keypoint, Point, Pyramid, Rect, SiftOptions};
 
 use crate::{Error, Photo, Result};
 
@@ -94,13 +93,8 @@ impl Signature {
 
 /// The keypoints likeliest to outlast an edit: the large and strong ones.
 fn lasting_keypoints(gray: &Gray) -> Vec<Keypoint> {
-    thread_local!(static SIFT: RefCell<Sift> = RefCell::new(Sift::new(SiftOptions {
-        contrast_threshold: 0.01,
-        doubled: false,
-        upright: true,
-        ..SiftOptions::default()
-    })));
-    let mut keypoints = SIFT.with_borrow_mut(|sift| sift.extract(gray, None).keypoints);
+    let options = SiftOptions { contrast_threshold: 0.01, doubled: false, upright: true, ..SiftOptions::default() };
+    let mut keypoints = options.extract(gray, None).keypoints;
     keypoints.sort_by(|a, b| (b.response * b.size).total_cmp(&(a.response * a.size)));
     keypoints.truncate(SPOTS);
     keypoints

@@ -76,3 +76,14 @@ fn many_identical_pictures_are_one_group_even_with_no_keypoints() {
         assert_eq!(found.iter().map(|group| group.copies.len()).collect::<Vec<_>>(), [30]);
     }
 }
+
+#[test]
+fn a_frame_with_other_traffic_is_no_copy_but_one_with_writing_across_it_is() {
+    let (scene, traffic) = (street(8, 480, 360), street(9, 480, 360));
+    let overlaid = |pixel: &dyn Fn(usize, usize) -> [u8; 4]| {
+        Image::from_fn(480, 360, |x, y| if (160..215).contains(&y) { pixel(x, y) } else { scene[(x, y)] })
+    };
+    let written = overlaid(&|x, y| if (x + y) % 24 < 6 { [255; 4] } else { scene[(x, y)] });
+    assert_eq!(groups(&[("scene", scene.clone()), ("written", written)]).len(), 1);
+    assert_eq!(groups(&[("scene", scene.clone()), ("later", overlaid(&|x, y| traffic[(x, y)]))]), []);
+}

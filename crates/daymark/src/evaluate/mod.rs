@@ -115,7 +115,11 @@ impl Run<'_> {
         let strangers: BTreeSet<_> = names.into_iter().filter(|name| !known.contains(name)).collect();
         let named: Vec<_> = strangers.iter().take(NAMED).map(|name| format!("{name:?}")).collect();
         if !named.is_empty() {
-            self.warn(format!("{what}: {}{}", named.join(", "), if strangers.len() > NAMED { " and more" } else { "" }));
+            self.warn(format!(
+                "{what}: {}{}",
+                named.join(", "),
+                if strangers.len() > NAMED { " and more" } else { "" }
+            ));
         }
     }
 

@@ -1,9 +1,7 @@
 //! The three kinds of feature, each with a descriptor and an affine frame.
 
-use std::cell::RefCell;
-
 use daymark_vision::{
-    Curve, Descriptor, Edges, Gray, Homography, Image, Keypoint, Point, Segmentation, ShapeContext, Sift, SiftOptions,
+    Curve, Descriptor, Edges, Gray, Homography, Image, Keypoint, Point, Segmentation, ShapeContext, SiftOptions,
     felzenszwalb,
 };
 use serde::{Deserialize, Serialize};
@@ -22,7 +20,10 @@ const LEAST_PATCH: usize = 50;
 /// The paper's threshold on the difference of Gaussians.
 const LEAST_CONTRAST: f32 = 0.02;
 /// A picture keeps one keypoint for this many pixels, at most.
-const PIXELS_PER_KEYPOINT: usize = 60;
+const PIXELS_PER_KEYPOINT: usize = 40;
+/// Twice Lowe's limit, and less than his blur. Plain and small signs need the further keypoints, which cost time.
+const MOST_ELONGATION: f32 = 20.0;
+const KEYPOINT_SIGMA: f32 = 1.25;
 
 /// A kind of feature.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -111,13 +112,15 @@ impl<'a> Extractor<'a> {
     }
 
     fn keypoints(&self) -> Features {
-        thread_local!(static SIFT: RefCell<Sift> = RefCell::default());
-        let found = SIFT.with_borrow_mut(|sift| {
-            let max_keypoints = self.gray.values().len() / PIXELS_PER_KEYPOINT;
-            sift.options =
-                SiftOptions { max_keypoints, contrast_threshold: LEAST_CONTRAST, root: true, ..SiftOptions::default() };
-            sift.extract(&self.gray, self.mask)
-        });
+        let options = SiftOptions {
+            max_keypoints: self.gray.values().len() / PIXELS_PER_KEYPOINT,
+            contrast_threshold: LEAST_CONTRAST,
+            edge_threshold: MOST_ELONGATION,
+            sigma: KEYPOINT_SIGMA,
+            root: true,
+            ..SiftOptions::default()
+        };
+        let found = options.extract(&self.gray, self.mask);
         let unit = Keypoint { size: 0.5, ..Keypoint::default() };
         let placements = found.keypoints.iter().map(|keypoint| unit.similarity_to(keypoint)).collect();
         Features { placements, descriptors: found.descriptors, curves: Vec::new() }

@@ -10,7 +10,7 @@ use crate::method::{Named, graded, working_frame};
 use crate::{Detection, Error, Evidence, Part, Result, Subjects};
 
 /// How a catalog caches the fingerprints of the default options. The version rises with the method or its words.
-const PART: Part = Part { name: "fingerprints", version: 2 };
+const PART: Part = Part { name: "fingerprints", version: 3 };
 
 /// Features are looked for where the saliency is this share of its mean. More saves time, and loses landmarks.
 const LEAST_SALIENCY: f32 = 0.3;

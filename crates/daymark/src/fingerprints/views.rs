@@ -14,7 +14,7 @@ use crate::model::{Cutout, Viewpoint};
 pub(crate) const VIEWS: usize = 96;
 
 /// The side of a square with the area that the landmark has in the model view, in pixels.
-const MODEL_SIDE: f64 = 110.0;
+const MODEL_SIDE: f64 = 140.0;
 const SCALES: [f64; 2] = [0.15, 2.0];
 /// The greatest ratio of the two scales.
 const MOST_SQUEEZE: f64 = 2.4;

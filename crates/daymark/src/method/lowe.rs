@@ -1,6 +1,6 @@
 //! The two baselines of the fingerprints paper: Lowe's matching (2004), and Zhang and Košecká's variant of it.
 
-use daymark_vision::{DescriptorSet, Features, FitOptions, Fitter, Homography, Image, Match, Pair, Sift};
+use daymark_vision::{DescriptorSet, Features, FitOptions, Fitter, Homography, Image, Match, Pair, SiftOptions};
 use rayon::prelude::*;
 
 use super::{Named, Placement, Subjects, graded, working_frame};
@@ -33,7 +33,8 @@ impl Lowe {
     pub fn new(subjects: &Subjects, by_cosine: bool) -> Result<Self> {
         let describe = |_: &str, photo: &Image, region: &Region| {
             let cutout = Cutout::new(photo, region);
-            let features = Sift::default().extract(&cutout.image.to_gray(), Some(&cutout.image.map(|pixel| pixel[3])));
+            let features =
+                SiftOptions::default().extract(&cutout.image.to_gray(), Some(&cutout.image.map(|pixel| pixel[3])));
             Described { placement: Placement::of(&cutout), image_from_unit: cutout.image_from_unit, features }
         };
         Ok(Self { views: subjects.learn(describe)?, by_cosine })
@@ -42,7 +43,7 @@ impl Lowe {
     /// One detection at most for each view.
     pub fn find(&self, frame: &Image) -> Vec<Detection> {
         let (working, frame_from_working) = working_frame(frame);
-        let seen = Sift::default().extract(&working.to_gray(), None);
+        let seen = SiftOptions::default().extract(&working.to_gray(), None);
         let descriptors = DescriptorSet::new(&seen.descriptors);
         let locate = |view: &Named<Described>| {
             let Described { placement, image_from_unit, features } = &view.item;

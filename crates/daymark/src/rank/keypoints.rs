@@ -2,11 +2,9 @@
 //!
 //! Unlike `identify`'s verification, this takes an object at any turn, and one that is a small part of the photo.
 
-use std::cell::RefCell;
-
 use daymark_vision::{
     Descriptor, DescriptorSet, FitOptions, Fitter, Homography, Image, Keypoint, Motion, Pair, Point, Polygon, Rect,
-    Sift, SiftOptions,
+    SiftOptions,
 };
 
 use crate::fingerprints::distance;
@@ -66,14 +64,14 @@ impl Described {
     }
 
     fn within(photo: &Image, pixels: f32) -> Self {
-        thread_local!(static SIFT: RefCell<Sift> = RefCell::new(Sift::new(SiftOptions {
+        let options = SiftOptions {
             max_keypoints: KEYPOINTS,
             contrast_threshold: LEAST_CONTRAST,
             root: true,
             ..SiftOptions::default()
-        })));
+        };
         let (working, photo_from_working) = at_most(photo, pixels);
-        let found = SIFT.with_borrow_mut(|sift| sift.extract(&working.to_gray(), None));
+        let found = options.extract(&working.to_gray(), None);
         let extent = Rect::new(0.0, 0.0, photo.width() as f32, photo.height() as f32);
         Self { keypoints: found.keypoints, descriptors: found.descriptors, photo_from_working, extent }
     }

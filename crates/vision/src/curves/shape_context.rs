@@ -22,7 +22,7 @@ const BINS: usize = 32;
 /// Points first fall in a square grid of this side, which is then pooled into the bins.
 const GRID: usize = 20;
 /// The support's radius in standard deviations of the curve. More is more distinctive, and takes in more clutter.
-const SUPPORT: f32 = 2.8;
+const SUPPORT: f32 = 3.4;
 /// The share of its total variance that is added to each of a curve's axes, so that a line's frame has a width.
 const ROUNDING: f32 = 0.03;
 /// The share of the votes that goes to the curve itself, and not to the edges around it.

@@ -129,6 +129,17 @@ impl SiftOptions {
     }
 }
 
+impl SiftOptions {
+    /// As [`Sift::extract`], on an extractor that this thread keeps for the purpose.
+    pub fn extract(self, picture: &Gray, mask: Option<&Gray>) -> Features {
+        thread_local!(static SPARE: std::cell::Cell<Sift> = Default::default());
+        let mut sift = Sift { options: self, ..SPARE.take() };
+        let features = sift.extract(picture, mask);
+        SPARE.set(sift);
+        features
+    }
+}
+
 /// A keypoint in the pixels of the layer that it was found in.
 #[derive(Clone, Copy)]
 struct Blob {
