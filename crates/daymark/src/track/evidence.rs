@@ -12,12 +12,15 @@ use crate::find::Finding;
 const MOST_PER_FRAME: f32 = 4.0;
 
 /// The least share of the newest frame in the mean.
-const NEWEST_SHARE: f32 = 0.25;
+const NEWEST_SHARE: f32 = 0.5;
 
 /// The bonus that a landmark of up to `DISTANT` pixels can earn, and the frames in which it earns half of it.
-const LASTING_BONUS: f32 = 1.0;
-const DISTANT: f32 = 30.0;
-const HALF_BONUS_FRAMES: f32 = 3.0;
+const LASTING_BONUS: f32 = 2.0;
+const DISTANT: f32 = 24.0;
+const HALF_BONUS_FRAMES: f32 = 1.0;
+
+/// The weakest finding of a distant landmark that starts a track.
+pub(super) const WEAKEST_START: f32 = -3.0;
 
 /// What a near landmark must have to spare. Video offers a look-alike hundreds of tries where a photo offers one.
 const NEAR_MARGIN: f32 = 0.5;
@@ -46,8 +49,8 @@ impl Tally {
     }
 
     /// The log odds that the track, which is `size` pixels large, follows the landmark.
-    pub fn belief(&self, size: f32) -> f32 {
-        let (lasted, distant) = (self.frames as f32 - 1.0, (2.0 - size / DISTANT).clamp(0.0, 1.0));
+    fn belief(&self, size: f32) -> f32 {
+        let (lasted, distant) = (self.frames as f32 - 1.0, distance(size));
         self.mean + distant * LASTING_BONUS * lasted / (lasted + HALF_BONUS_FRAMES) - (1.0 - distant) * NEAR_MARGIN
     }
 
@@ -55,6 +58,16 @@ impl Tally {
     pub fn confirms(&self, size: f32, stands_alone: bool) -> bool {
         if self.frames > 1 { self.belief(size) >= 0.0 } else { stands_alone && self.mean >= ENOUGH_ALONE }
     }
+}
+
+/// Whether a finding with these log odds, of `size` pixels, is worth following in case it earns confirmation.
+pub(super) fn is_promising(odds: f32, size: f32) -> bool {
+    odds >= WEAKEST_START + (1.0 - distance(size)) * LASTING_BONUS
+}
+
+/// 1 for a landmark that is small in the frame, falling to 0 for one that is twice that size.
+fn distance(size: f32) -> f32 {
+    (2.0 - size / DISTANT).clamp(0.0, 1.0)
 }
 
 /// Whether `finding` is too weak to be a second copy of what `clear` shows in the same frame.

@@ -10,13 +10,10 @@ use daymark_vision::Pyramid;
 use serde::{Deserialize, Serialize};
 
 use self::cuts::Cuts;
-use self::evidence::is_outshone;
+use self::evidence::{WEAKEST_START, is_outshone, is_promising};
 use self::tracks::{Step, Track};
 use crate::find::{Finding, best_of_each_thing, is_same_instance};
 use crate::{Detection, Finder, Frame, Moment};
-
-/// Findings this far below the threshold, in log odds, start a track, which may then earn its confirmation.
-const WEAKEST_START: f32 = -2.0;
 
 /// The least and the most seconds between searches of the whole frame.
 const SEARCH_INTERVAL_S: [f64; 2] = [0.1, 0.5];
@@ -131,11 +128,11 @@ impl<'a> Tracker<'a> {
                 Some(n) if seen[n].is_none_or(|(_, followed)| followed.odds < finding.odds) => {
                     seen[n] = Some((target, finding))
                 }
-                Some(_) => {}
-                None => {
+                None if is_promising(finding.odds - step.threshold, finding.size()) => {
                     tracks.push(Track::new(target, &finding, step.now));
                     seen.push(Some((target, finding)));
                 }
+                _ => {}
             }
         }
     }

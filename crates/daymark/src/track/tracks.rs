@@ -26,7 +26,7 @@ const INTERRUPTION_S: f32 = 0.25;
 /// A track is shown for this many seconds after its landmark was last seen well. That bounds any drift.
 const DOUBTFUL_S: f64 = 2.0;
 
-/// The weakest log odds at which a track that has not been interrupted is still seen well.
+/// The weakest log odds at which a landmark that was once beyond doubt is still seen well.
 const WEAKEST_SEEN_WELL: f32 = -1.5;
 
 /// How far a landmark may be from where it was expected: this many times its size, and that many more each second.
@@ -61,6 +61,8 @@ pub(super) struct Track {
     matched: (u32, f32),
     /// Whether a much clearer instance has been seen beside it, and it has not been beyond doubt since.
     is_look_alike: bool,
+    /// Whether it has been beyond doubt, which earns it the benefit of later doubt.
+    was_clear: bool,
     likeness: Option<Likeness>,
     motion: Motion,
     tally: Tally,
@@ -78,6 +80,7 @@ impl Track {
             sure_s: now.time_s,
             matched: (0, 0.0),
             is_look_alike: false,
+            was_clear: false,
             likeness: None,
             motion,
             tally,
@@ -136,8 +139,9 @@ impl Track {
             self.matched = (finding.evidence.inliers, finding.evidence.distinction);
         }
         self.tally.add(odds);
+        self.was_clear |= self.id.is_some() && odds >= BEYOND_DOUBT;
         let confirms = !self.is_look_alike && self.tally.confirms(finding.size(), step.stands_alone);
-        if confirms || self.id.is_some() && odds >= WEAKEST_SEEN_WELL && !self.is_look_alike {
+        if confirms || self.was_clear && odds >= WEAKEST_SEEN_WELL && !self.is_look_alike {
             (self.sure_s, self.likeness) = (step.now.time_s, Some(Likeness::new(frame, &self.motion.pose)));
         }
         (self.target, self.finding, self.last) = (target, finding, step.now);

@@ -1,0 +1,158 @@
+#!/usr/bin/env python3
+"""Measures tracking and the guide. Needs ffmpeg and GNU time.
+
+    python3 bench/video.py DATA approach   when a sign is first recognised in clips that zoom towards it
+    python3 bench/video.py DATA false      false sightings an hour, with 40 landmarks that the footage lacks
+    python3 bench/video.py DATA hd         speed and memory at 1080p and 30 frames a second, with 10 landmarks
+    python3 bench/video.py DATA route      when the guide announces each stop
+
+DATA holds the suites storefronts, logos, roadsigns, video, route and background.
+"""
+
+import argparse
+import json
+import statistics
+import subprocess
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from find_score import overlap
+from fingerprints import read, write
+
+SIZE, FRAMES, FIRST_WIDTH, LAST_WIDTH = (320, 240), 90, 14, 90
+Line = dict[str, Any]
+
+
+class Bench:
+    def __init__(self, daymark: str, data: Path, work: Path) -> None:
+        self.daymark, self.data, self.work = daymark, data, work
+
+    def run(self, *arguments: object) -> list[Line]:
+        printed = subprocess.check_output([self.daymark, *map(str, arguments), "--json"], cwd=self.work)
+        return [json.loads(line) for line in printed.splitlines()]
+
+    def models(self, suite: str) -> list[dict[str, str]]:
+        return [
+            {**row, "image": str(self.data / suite / row["image"])} for row in read(self.data / suite / "models.csv")
+        ]
+
+    def learn(self, models: list[dict[str, str]]) -> None:
+        write(self.work / "models.csv", [{key: row[key] for key in row if key != "round"} for row in models])
+        self.run("learn", "--from", "models.csv")
+
+    def film(self, name: str, frames: Iterable[Any]) -> None:
+        raw = ["-f", "rawvideo", "-pix_fmt", "bgr24", "-s", f"{SIZE[0]}x{SIZE[1]}", "-r", "30", "-i", "-"]
+        command = ["ffmpeg", "-v", "error", *raw, "-preset", "ultrafast", "-crf", "23", "-pix_fmt", "yuv420p", name]
+        subprocess.run(command, input=b"".join(frame.tobytes() for frame in frames), cwd=self.work, check=True)
+
+
+def zoom(photo: Any, centre: tuple[float, float], scales: Any, rng: np.random.Generator) -> Iterator[tuple[Any, Any]]:
+    """Frames from a shaking camera, each blurred along its own motion, with the transform from the photo."""
+    shift, step = np.zeros(2), np.zeros(2)
+    for scale in scales:
+        step = 0.6 * step + rng.normal(0, 1.2, 2) - 0.1 * shift
+        shift += step
+        warp = cv2.getRotationMatrix2D(centre, rng.normal(0, 0.4), float(scale))
+        warp[:, 2] += np.divide(SIZE, 2) - centre + shift
+        smooth = cv2.GaussianBlur(photo, (0, 0), max(0.01, 0.4 / scale - 0.3))
+        exposures = [warp + np.c_[np.zeros((2, 2)), step * share] for share in (-0.4, 0, 0.4)]
+        frame = np.mean([cv2.warpAffine(smooth, it, SIZE, borderMode=cv2.BORDER_REPLICATE) for it in exposures], 0)
+        yield (frame + rng.normal(0, 3, (SIZE[1], SIZE[0], 1))).clip(0, 255).astype(np.uint8), warp
+
+
+def approach(bench: Bench) -> None:
+    models = [model for model in bench.models("storefronts") if model["round"] == "1"]
+    bench.learn(models)
+    truth, rng, boxes = read(bench.data / "storefronts/truth.csv"), np.random.default_rng(1), {}
+    counts = [row["source"] for row in truth]
+    single = [row for row in truth if row["landmark"] and counts.count(row["source"]) == 1 and float(row["w"]) >= 70]
+    for number, row in enumerate(row for row in single if not any(m["image"].endswith(row["source"]) for m in models)):
+        x, y, w, h = (float(row[key]) for key in "xywh")
+        scales = 1 / np.linspace(w / FIRST_WIDTH, w / LAST_WIDTH, FRAMES)
+        photo = cv2.imread(str(bench.data / "storefronts" / row["source"]))
+        frames, warps = zip(*zoom(photo, (x + w / 2, y + h / 2), scales, rng), strict=True)
+        bench.film(f"{number}.mp4", frames)
+        boxes[f"{number}.mp4"] = [[*warp @ [x, y, 1], w * s, h * s] for warp, s in zip(warps, scales, strict=True)]
+    for name, options in (("single frames", ["--no-track"]), ("tracked", [])):
+        first: dict[str, tuple[int, float]] = dict.fromkeys(boxes, (FRAMES, float("inf")))
+        shown, false = 0, 0
+        for line in bench.run("find", *boxes, *options):
+            box = boxes[line["source"]][line["frame"]]
+            right = sum(overlap(found["box"], box) >= 0.25 for found in line["detections"])
+            shown, false = shown + right, false + len(line["detections"]) - right
+            if right:
+                first[line["source"]] = min(first[line["source"]], (line["frame"], box[2]))
+        frame, width = (statistics.median(values) for values in zip(*first.values(), strict=True))
+        print(f"{name}: first at frame {frame} and {width:.1f} px in the median of {len(boxes)} clips;", end=" ")
+        print(f"{shown} right and {false} false detections")
+
+
+def false(bench: Bench) -> None:
+    models = (bench.models("logos") + bench.models("storefronts"))[:40]
+    bench.learn([{**model, "landmark": f"{model['landmark']}-{model['round']}"} for model in models])
+    rng, photos = np.random.default_rng(1), sorted((bench.data / "background/images").iterdir())[::8]
+    for number, photo in enumerate(cv2.imread(str(path)) for path in photos):
+        assert photo is not None
+        centre = (photo.shape[1] / 2, photo.shape[0] / 2)
+        bench.film(f"{number}.mp4", (frame for frame, _ in zoom(photo, centre, np.geomspace(0.8, 1.6, 45), rng)))
+    real = [bench.data / "video" / f"{name}.mp4" for name in ("drive", "car4", "liquor")]
+    for name, sources in (("zooms into photos", [bench.work]), ("real footage", real)):
+        lines = bench.run("find", *sources)
+        hours = sum({line["source"]: line["time_s"] for line in lines}.values()) / 3600
+        tracks = {(line["source"], found["track"]) for line in lines for found in line["detections"]}
+        print(
+            f"{name}: {len(tracks)} false sightings in {60 * hours:.1f} minutes, or {len(tracks) / hours:.0f} an hour"
+        )
+
+
+def hd(bench: Bench, loops: int) -> None:
+    bench.learn(bench.models("video") + bench.models("logos")[:8])
+    source, enlarge = bench.data / "video/liquor.mp4", "scale=960:540,split[a][b];[a][b]hstack,split[c][d];[c][d]vstack"
+    encode = ["-t", "10", "-filter_complex", enlarge, "-preset", "veryfast", "-b:v", "8M", "once.mp4"]
+    for arguments in (
+        ["-ss", "20", "-i", source, *encode],
+        ["-stream_loop", loops - 1, "-i", "once.mp4", "-c", "copy", "hd.mp4"],
+    ):
+        subprocess.run(["ffmpeg", "-v", "error", *map(str, arguments)], cwd=bench.work, check=True)
+    timed = ["time", "--format", "%e %U %S %M", bench.daymark, "find", "hd.mp4", "--json"]
+    report = subprocess.run(timed, cwd=bench.work, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE).stderr
+    wall, user, system, kilobytes = map(float, report.split()[-4:])
+    print(f"{10 * loops} s of video in {wall} s, with {user + system:.1f} s of CPU and {kilobytes / 1000:.0f} MB")
+
+
+def route(bench: Bench) -> None:
+    stops = read(bench.data / "route/stops.csv")
+    bench.learn([{"landmark": stop["landmark"], "image": str(bench.data / "route" / stop["image"])} for stop in stops])
+    write(bench.work / "route.csv", [{"landmark": stop["landmark"]} for stop in stops])
+    for clip in ("route/walk", "route/detour", "video/drive"):
+        print(f"{clip}, in frames after the stop's own:", end="")
+        for event in bench.run("guide", "route.csv", bench.data / f"{clip}.mp4"):
+            listed = stops[event["stop"]].get(f"{Path(clip).name}_frame")
+            print(
+                f" {event['event']} {event['stop']}" + (f" at {event['frame'] - int(listed):+};" if listed else ";"),
+                end="",
+            )
+        print()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=lambda path: Path(path).resolve())
+    parser.add_argument("measure", choices=["approach", "false", "hd", "route"])
+    parser.add_argument("--loops", type=int, default=2, help="the length of hd's video, in tens of seconds")
+    parser.add_argument("--daymark", default="target/release/daymark", type=lambda path: str(Path(path).resolve()))
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as work:
+        bench = Bench(args.daymark, args.data, Path(work))
+        if args.measure == "hd":
+            hd(bench, args.loops)
+        else:
+            {"approach": approach, "false": false, "route": route}[args.measure](bench)
+
+
+if __name__ == "__main__":
+    main()
