@@ -2,7 +2,6 @@
 
 use std::fmt::Display;
 use std::io::{self, ErrorKind, IsTerminal, Write};
-use std::process::ExitCode;
 use std::time::Duration;
 
 use daymark::{Error, Result, Stop};
@@ -124,12 +123,12 @@ impl Output {
     }
 
     /// Reports how the command ended. A reader that has closed the pipe is no failure.
-    pub fn finish(mut self, outcome: Result<()>) -> ExitCode {
+    pub fn finish(mut self, outcome: Result<()>) -> u8 {
         self.progress.finish_and_clear();
         if !matches!(&outcome, Err(Error::Io { cause, .. }) if cause.kind() == ErrorKind::BrokenPipe) {
             self.or_report(outcome);
         }
-        ExitCode::from(if self.interrupted { INTERRUPTED } else { u8::from(self.failed) })
+        if self.interrupted { INTERRUPTED } else { u8::from(self.failed) }
     }
 
     fn show(&mut self, progress: ProgressBar, template: &str) {
@@ -154,7 +153,8 @@ impl Output {
         padded.join("  ").trim_end().to_owned() + "\n"
     }
 
-    fn print(&self, text: &str) -> Result<()> {
+    /// Prints `text` as it is.
+    pub fn print(&self, text: &str) -> Result<()> {
         let write = || io::stdout().write_all(text.as_bytes());
         let shares_screen = !text.is_empty() && !self.progress.is_hidden() && io::stdout().is_terminal();
         let written = if shares_screen { self.progress.suspend(write) } else { write() };

@@ -1,4 +1,55 @@
-//! Daymark learns a landmark from one photo, then finds it in photos and video.
+//! Daymark learns a landmark from one photo, then finds it in photos and video, or tells which of many a photo shows.
+//!
+//! | To | Start at |
+//! |---|---|
+//! | Find landmarks in a frame | [`Finder`] |
+//! | Follow them through video | [`Tracker`] and [`Video`], or [`search()`] for whole files and folders |
+//! | Store landmarks | [`Catalog`] and [`learn()`] |
+//! | Tell which landmark a photo shows | [`Identifier`] |
+//! | Order photos, or group their copies | [`rank()`] and [`dedup()`] |
+//! | Guide someone along a route | [`Guide`] |
+//!
+//! SIFT, matching and homographies by themselves are in [`daymark_vision`]. The examples below make their pictures
+//! with [`samples`]; [`Photo::open`] reads real ones.
+//!
+//! # Finding and tracking
+//!
+//! ```
+//! use daymark::samples::{Placement, place, sign, street};
+//! use daymark::{FindOptions, Finder, Frame, Photo, Region, Target, Tracker};
+//!
+//! let photo = Photo::encode("bakery.jpg", &sign(1))?;
+//! let finder = Finder::new(vec![Target::from_photo(&photo, &Region::Whole)?], FindOptions::default());
+//!
+//! let mut image = street(1, 640, 480);
+//! place(&mut image, &sign(1), &Placement::at([300.0, 200.0], 120.0));
+//! assert_eq!(finder.find(&image)[0].landmark, "bakery");
+//!
+//! let mut tracker = Tracker::new(&finder);
+//! for index in 0..5 {
+//!     let frame = Frame { index, time_s: index as f64 / 25.0, image: image.clone() };
+//!     assert_eq!(tracker.track(&frame)[0].track, Some(1));
+//! }
+//! # Ok::<(), daymark::Error>(())
+//! ```
+//!
+//! # Identifying
+//!
+//! ```
+//! use daymark::samples::{photograph_again, street};
+//! use daymark::{Catalog, Identifier, IdentifyOptions, Lesson, Photo, PhotoSource, learn_one};
+//!
+//! # let folder = tempfile::tempdir().unwrap();
+//! # let path = folder.path().join("town.db");
+//! let catalog = Catalog::open_or_create(path)?;
+//! let photo = Photo::encode("mill-row.jpg", &street(1, 640, 480))?;
+//! learn_one(&catalog, Lesson::new("mill-row", PhotoSource::Loaded(photo)))?;
+//!
+//! let visitor = photograph_again(&street(1, 640, 480), 7).to_gray();
+//! let answer = Identifier::new(catalog)?.identify(&visitor, None, &IdentifyOptions::default())?;
+//! assert_eq!(answer.landmark.as_deref(), Some("mill-row"));
+//! # Ok::<(), daymark::Error>(())
+//! ```
 
 mod catalog;
 mod dedup;
@@ -57,7 +108,7 @@ pub use position::{Fix, Position};
 pub use rank::{RankOptions, Ranked, rank, ranking_page};
 pub use region::Region;
 pub use report::Page;
-pub use search::{Event, Found, SearchOptions, search};
+pub use search::{Event, Found, Piece, SearchOptions, Span, search};
 pub use survey::{ScreenTime, Sighting, SightingFile, Total, Trail};
 pub use table::{Row, Table};
 pub use track::Tracker;

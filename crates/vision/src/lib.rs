@@ -3,6 +3,26 @@
 //! This crate knows no files and no landmarks. All of Daymark's SIMD lives here, chosen at run time.
 //!
 //! Coordinates follow OpenCV: x runs right, y runs down, and the centre of the top-left pixel is (0, 0).
+//!
+//! # SIFT, the ratio test and a homography
+//!
+//! ```
+//! use daymark_vision::{DescriptorSet, Gray, Sift, find_homography};
+//!
+//! // Random squares, and a part of them that starts at (40, 24).
+//! let scene = Gray::from_fn(320, 240, |x, y| fastrand::Rng::with_seed((x / 8 * 100 + y / 8) as u64).u8(..));
+//! let part = scene.crop(40, 24, 160, 120);
+//!
+//! let mut sift = Sift::default();
+//! let (first, second) = (sift.extract(&part, None), sift.extract(&scene, None));
+//! let matches = DescriptorSet::new(&second.descriptors).ratio_matches(&first.descriptors, 0.75);
+//! let pairs: Vec<_> =
+//!     matches.iter().map(|it| [first.keypoints[it.query].point, second.keypoints[it.nearest].point]).collect();
+//! let (homography, inliers) = find_homography(&pairs, 3.0, 2000).expect("the pictures overlap");
+//!
+//! let [x, y] = homography.apply([0.0, 0.0]);
+//! assert!((x - 40.0).hypot(y - 24.0) < 0.5 && inliers.iter().filter(|&&it| it).count() > 50);
+//! ```
 
 mod blur;
 mod cells;
@@ -29,7 +49,7 @@ pub use cells::{CELL, CHANNELS, CellFilter, CellPeak, CellScanner, Cells, Filter
 pub use cluster::cluster;
 pub use curves::{Curve, Edges, Shape, ShapeContext};
 pub use dinov2::{Dinov2, Tensors, Token};
-pub use fit::{Fit, FitOptions, Fitter, Motion, Pair, fit_affine, fit_homography};
+pub use fit::{Fit, FitOptions, Fitter, Motion, Pair, find_homography, fit_affine, fit_homography};
 pub use geometry::{Homography, Point, Polygon, Rect};
 pub use matching::{DescriptorSet, Match};
 pub use plane::{Gray, Image, Plane, Rgba};

@@ -11,6 +11,7 @@ mod identify;
 mod import;
 mod learn;
 mod list;
+mod manual;
 mod method;
 mod rank;
 mod remove;
@@ -56,6 +57,8 @@ pub enum Command {
     Export(export::Export),
     Import(import::Import),
     Serve(serve::Serve),
+    Completions(manual::Completions),
+    Man(manual::Man),
 }
 
 impl Command {
@@ -77,6 +80,8 @@ impl Command {
             Self::Export(command) => command.run(context),
             Self::Import(command) => command.run(context),
             Self::Serve(command) => command.run(context),
+            Self::Completions(command) => command.run(context),
+            Self::Man(command) => command.run(context),
         }
     }
 }

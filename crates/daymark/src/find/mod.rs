@@ -74,7 +74,8 @@ impl Finder {
         self.search(&Pyramid::new(frame), self.least_odds()).into_iter().map(detection).collect()
     }
 
-    pub(crate) fn targets(&self) -> &[Target] {
+    /// What it looks for.
+    pub fn targets(&self) -> &[Target] {
         &self.targets
     }
 

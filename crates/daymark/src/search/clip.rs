@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Event, Found, Job, Run};
 use crate::draw::Canvas;
-use crate::survey::{Crops, OpenSightings};
+use crate::survey::{Crops, Gathered, OpenSightings};
 use crate::track::{Searched, TrackerState};
 use crate::{
     Detection, Frame, Moment, Result, Sighting, Source, Tracker, Video, VideoInfo, VideoWriter, for_each_ordered_within,
@@ -90,6 +90,12 @@ pub(super) fn search_clip(run: &mut Run, job: &Job, checkpoint: Option<Checkpoin
     damage.map_or(Ok(()), |error| (run.emit)(Event::Failed(error)))
 }
 
+/// The frames that are searched for each second, where that is known, and how long each stands for.
+pub(super) fn pace(info: &VideoInfo, fps: Option<f64>) -> (Option<f64>, f64) {
+    let rate = [info.frame_rate, fps].into_iter().flatten().reduce(f64::min);
+    (rate, rate.map_or(USUAL_FRAME_S, f64::recip))
+}
+
 impl<'a> Clip<'a> {
     fn new(
         run: &Run,
@@ -99,7 +105,7 @@ impl<'a> Clip<'a> {
         checkpoint: Option<Checkpoint>,
     ) -> Result<Self> {
         let info = video.info();
-        let rate = [info.frame_rate, run.options.video.fps].into_iter().flatten().reduce(f64::min);
+        let (rate, frame_s) = pace(&info, run.options.video.fps);
         let drawing = job.drawing.as_ref().filter(|_| video.size() != (0, 0));
         let writer = drawing.map(|path| VideoWriter::create(path, video.size(), rate)).transpose()?;
         let (mut open, last) = (OpenSightings::default(), checkpoint.as_ref().map(|checkpoint| checkpoint.after));
@@ -107,7 +113,7 @@ impl<'a> Clip<'a> {
             tracker.restore(checkpoint.tracker);
             open = checkpoint.open;
         }
-        let (frame_s, crops) = (rate.map_or(USUAL_FRAME_S, f64::recip), job.crops.as_deref().map(Crops::new));
+        let crops = job.crops.as_deref().map(Crops::new);
         let (source, name) = (job.source, job.source.to_string());
         Ok(Self {
             source,
@@ -133,7 +139,9 @@ impl<'a> Clip<'a> {
             }
         };
         (self.last, self.frames) = (Some(frame.moment()), self.frames + 1);
-        let ended = self.follow_sightings(&detections, &frame);
+        let ended = self.tracker.as_ref().map_or(Vec::new(), |tracker| {
+            self.open.follow(&self.name, tracker, &detections, &frame, self.frame_s, self.crops.as_mut())
+        });
         if let Some(writer) = &mut self.writer {
             Canvas(&mut frame.image).mark_all(&detections);
             writer.write(&frame)?;
@@ -143,19 +151,8 @@ impl<'a> Clip<'a> {
         if self.checkpointed.elapsed() > CHECKPOINT { self.checkpoint(run) } else { Ok(()) }
     }
 
-    /// Extends the open sightings, and returns those that have ended.
-    fn follow_sightings(&mut self, detections: &[Detection], frame: &Frame) -> Vec<Sighting> {
-        let going_on: Vec<_> = self.tracker.iter().flat_map(Tracker::confirmed).collect();
-        for &(track, first) in &going_on {
-            if let Some(detection) = detections.iter().find(|detection| detection.track == Some(track)) {
-                self.open.add(&self.name, detection, first, frame, self.frame_s, self.crops.as_mut());
-            }
-        }
-        self.open.end(|track| going_on.iter().any(|&(other, _)| other == track))
-    }
-
-    fn report(&mut self, run: &mut Run, ended: Vec<Sighting>) -> Result<()> {
-        for mut sighting in ended {
+    fn report(&mut self, run: &mut Run, ended: Vec<Gathered>) -> Result<()> {
+        for Gathered { mut sighting, .. } in ended {
             self.crops.iter_mut().try_for_each(Crops::save)?;
             if let Some(trail) = &run.options.trail {
                 let time = trail.time_in(&self.info, sighting.nearest_s).inspect(|&time| sighting.time = Some(time));

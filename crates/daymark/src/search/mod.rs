@@ -2,6 +2,7 @@
 
 mod clip;
 mod journal;
+mod pieces;
 mod targets;
 
 use std::path::{Path, PathBuf};
@@ -11,6 +12,7 @@ use serde::Serialize;
 
 use self::clip::search_clip;
 use self::journal::{Earlier, Journal};
+pub use self::pieces::{Piece, Span};
 pub(crate) use self::targets::MODEL_PART;
 use crate::draw::Canvas;
 use crate::media::{Names, save_picture};

@@ -11,5 +11,5 @@ pub use files::SightingFile;
 pub(crate) use gpx::{Gpx, GpxPoint};
 pub use screen_time::{ScreenTime, Total};
 pub use sighting::Sighting;
-pub(crate) use sighting::{Crops, OpenSightings};
+pub(crate) use sighting::{Crops, Gathered, OpenSightings};
 pub use trail::Trail;

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::media::{file_stem_for, save_picture};
-use crate::{Detection, Frame, Moment, Position, Result};
+use crate::{Detection, Frame, Moment, Position, Result, Tracker};
 
 /// The picture kept around a crop's box, as a share of its longer side.
 const CROP_MARGIN: f32 = 0.25;
@@ -45,11 +45,12 @@ pub struct Sighting {
 
 /// The sightings of one source that have not ended, by track.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct OpenSightings(BTreeMap<u64, Open>);
+pub(crate) struct OpenSightings(BTreeMap<u64, Gathered>);
 
+/// A sighting, and what is needed to extend it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct Open {
-    sighting: Sighting,
+pub(crate) struct Gathered {
+    pub sighting: Sighting,
     /// The best frame's distinction, which ranks frames whose scores have all reached 1.
     distinction: f32,
     largest_area: f32,
@@ -85,9 +86,42 @@ impl Sighting {
     }
 }
 
+impl Gathered {
+    /// Takes in what was gathered of the same instance in later frames.
+    pub fn extend(&mut self, later: Self) {
+        let (own, other) = (&mut self.sighting, later.sighting);
+        own.to = other.to;
+        if later.largest_area > self.largest_area {
+            (self.largest_area, own.nearest_s) = (later.largest_area, other.nearest_s);
+        }
+        if (other.best_score, later.distinction) > (own.best_score, self.distinction) {
+            (own.best_score, own.best, own.bounds) = (other.best_score, other.best, other.bounds);
+            self.distinction = later.distinction;
+        }
+    }
+}
+
 impl OpenSightings {
+    /// Adds the `detections` that `tracker` has just made in `frame`, and returns the sightings that have ended.
+    pub fn follow(
+        &mut self,
+        source: &str,
+        tracker: &Tracker,
+        detections: &[Detection],
+        frame: &Frame,
+        lasts_s: f64,
+        mut crops: Option<&mut Crops>,
+    ) -> Vec<Gathered> {
+        for (track, first) in tracker.confirmed() {
+            if let Some(detection) = detections.iter().find(|detection| detection.track == Some(track)) {
+                self.add(source, detection, first, frame, lasts_s, crops.as_deref_mut());
+            }
+        }
+        self.end(|track| tracker.confirmed().any(|(other, _)| other == track))
+    }
+
     /// Adds a tracked detection in a frame that is shown for `lasts_s`. Its track began at `first`.
-    pub fn add(
+    fn add(
         &mut self,
         source: &str,
         detection: &Detection,
@@ -98,8 +132,11 @@ impl OpenSightings {
     ) {
         let (track, now, area) = (detection.track.unwrap_or_default(), frame.moment(), detection.bounds.area());
         let begun = || Sighting { from: first, ..Sighting::new(source, detection, track, now) };
-        let open =
-            self.0.entry(track).or_insert_with(|| Open { sighting: begun(), distinction: f32::MIN, largest_area: 0.0 });
+        let open = self.0.entry(track).or_insert_with(|| Gathered {
+            sighting: begun(),
+            distinction: f32::MIN,
+            largest_area: 0.0,
+        });
         let sighting = &mut open.sighting;
         sighting.to = Moment { time_s: now.time_s + lasts_s, ..now };
         if area > open.largest_area {
@@ -113,8 +150,8 @@ impl OpenSightings {
     }
 
     /// Removes and returns the sightings whose tracks no longer go on.
-    pub fn end(&mut self, goes_on: impl Fn(u64) -> bool) -> Vec<Sighting> {
-        self.0.extract_if(.., |&track, _| !goes_on(track)).map(|(_, open)| open.sighting).collect()
+    pub fn end(&mut self, goes_on: impl Fn(u64) -> bool) -> Vec<Gathered> {
+        self.0.extract_if(.., |&track, _| !goes_on(track)).map(|(_, open)| open).collect()
     }
 }
 

@@ -18,6 +18,9 @@ use crate::{Detection, Finder, Frame, Moment};
 /// The least and the most seconds between searches of the whole frame.
 const SEARCH_INTERVAL_S: [f64; 2] = [0.1, 0.5];
 
+/// The first frame of every so many seconds is searched too, so that a tracker which starts late falls into step.
+pub(crate) const BEAT_S: f64 = 5.0;
+
 /// Pixels times landmarks that are searched for each second of video, within those bounds: about half a core.
 const SEARCHED_PER_SECOND: f64 = 1.4e8;
 
@@ -58,7 +61,10 @@ impl Schedule {
     pub fn is_due(&mut self, finder: &Finder, frame: &Frame) -> bool {
         let work = frame.image.values().len() * (finder.targets().len() + FRAME_COST);
         let interval_s = (work as f64 / SEARCHED_PER_SECOND).clamp(SEARCH_INTERVAL_S[0], SEARCH_INTERVAL_S[1]);
-        let is_due = self.last_s.is_none_or(|last_s| !(0.0..0.99 * interval_s).contains(&(frame.time_s - last_s)));
+        let beat = |time_s: f64| (time_s / BEAT_S).floor();
+        let is_due = self.last_s.is_none_or(|last_s| {
+            !(0.0..0.99 * interval_s).contains(&(frame.time_s - last_s)) || beat(last_s) != beat(frame.time_s)
+        });
         if is_due {
             self.last_s = Some(frame.time_s);
         }

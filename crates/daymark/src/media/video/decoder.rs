@@ -41,7 +41,7 @@ pub(super) struct Decoder {
     /// The number of frames up to the last one sent, and its time.
     frames_read: u64,
     time_s: f64,
-    damage: Option<String>,
+    pub damage: Option<String>,
 }
 
 impl Process {

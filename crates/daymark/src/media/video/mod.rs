@@ -144,6 +144,22 @@ impl Video {
         Self::new(Reader::File(decoder.into()), options)
     }
 
+    /// The frames of a file from about `from_s` on. They have their true times, but are numbered from 0.
+    pub(crate) fn seek(path: &Path, options: &VideoOptions, from_s: f64) -> Result<Self> {
+        let decoder = Decoder::start(&Input::File(path.into()), options.fps, Some(from_s))?;
+        Self::new(Reader::File(decoder.into()), options)
+    }
+
+    /// The time of its first frame, until that has been taken.
+    pub(crate) fn first_time_s(&self) -> Option<f64> {
+        self.first.as_ref().map(|frame| frame.time_s)
+    }
+
+    /// The damage that has been met so far in a file, for a reader that stops before the end would report it.
+    pub(crate) fn damage(&self) -> Option<&str> {
+        if let Some(Reader::File(decoder)) = &self.reader { decoder.damage.as_deref() } else { None }
+    }
+
     fn new(reader: Reader, options: &VideoOptions) -> Result<Self> {
         let stop = options.stop.clone();
         let mut video = Self { reader: Some(reader), stop, info: VideoInfo::default(), size: (0, 0), first: None };

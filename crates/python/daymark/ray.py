@@ -1,0 +1,198 @@
+"""Scanning an archive of photos and video on Ray. It needs the extra: `pip install "daymark-vision[ray]"`.
+
+The driver cuts the archive into jobs: a piece of a video, or a batch of photos. Ray Data runs them on a pool of workers
+and repeats those of a worker that dies. The driver takes each job's answer once, joins each video's pieces, and writes.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any, TypeAlias
+
+try:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+    import ray
+    import ray.data
+except ImportError as missing:
+    raise ImportError('daymark.ray needs Ray Data: pip install "daymark-vision[ray]"') from missing
+
+from . import _native
+from ._catalog import Catalog, check_free
+from ._errors import DaymarkError, InvalidError, within
+from ._finder import Finder, check_fps, set_threads
+from ._pictures import Path, to_paths
+from ._records import records
+from ._results import Sighting
+
+__all__ = ["SCHEMA", "Scanned", "scan"]
+
+Row: TypeAlias = dict[str, Any]
+Span: TypeAlias = tuple[float, float | None]
+
+SCHEMA = pa.schema(
+    [("source", pa.string()), ("landmark", pa.string()), ("track", pa.int64())]
+    + [("from_s", pa.float64()), ("to_s", pa.float64()), ("from_frame", pa.int64()), ("to_frame", pa.int64())]
+    + [("best_score", pa.float64()), ("best_frame", pa.int64()), ("best_s", pa.float64())]
+    + [(name, pa.float64()) for name in ("x", "y", "w", "h", "lat", "lon")]
+    + [("error", pa.string())]
+)
+
+# Enough that Ray's cost for a job does not show, and few enough to share out evenly.
+PHOTOS_PER_JOB = 32
+ROWS_PER_GROUP = 65_536
+
+# A job that has lost this many workers is what kills them, and the scan fails rather than go on for ever.
+MAX_RETRIES = 5
+
+WHOLE: Span = (0.0, None)
+
+
+@dataclass(frozen=True)
+class Scanned:
+    """How many files a scan met, and how many rows of each kind it wrote."""
+
+    files: int
+    sightings: int
+    errors: int
+
+
+def scan(
+    landmarks: Finder | Catalog,
+    sources: Path | Iterable[Path],
+    output: Path,
+    *,
+    workers: int | None = None,
+    fps: float | None = None,
+    piece_s: float = 120.0,
+    overwrite: bool = False,
+) -> Scanned:
+    """Searches files and folders for `landmarks`, and writes a row for each sighting to the Parquet file `output`.
+
+    Every node must see `sources` at the same paths. A file that cannot be read, or not to its end, gets a row with an
+    `error`. Each of `workers` takes one CPU, and by default there is one for each that the cluster has. Videos are cut
+    into pieces of about `piece_s` seconds. `output` appears only once it is complete.
+    """
+    check_fps(fps)
+    within("piece_s", piece_s, 5, float("inf"))
+    check_free(output, overwrite)
+    if not ray.is_initialized():
+        raise InvalidError("call ray.init() first, to choose the cluster")
+    cpus = int(ray.cluster_resources().get("CPU", 0))
+    workers = max(cpus, 1) if workers is None else workers
+    within("workers", workers, 1, float("inf"))
+    pool = _Pool(landmarks.finder() if isinstance(landmarks, Catalog) else landmarks, fps, workers)
+    with tempfile.TemporaryDirectory(prefix=".daymark-", dir=os.path.dirname(os.path.abspath(output))) as folder:
+        files = _plan(sources, piece_s)
+        sightings, errors = _write(_rows(files, pool), partial := os.path.join(folder, "rows"))
+        os.replace(partial, output)
+    return Scanned(len(files), sightings, errors)
+
+
+@dataclass
+class _File:
+    name: str
+    is_video: bool
+    error: str | None
+    spans: list[Span] = field(default_factory=list)
+    pieces: dict[float, str] = field(default_factory=dict)
+
+
+def _plan(sources: Path | Iterable[Path], piece_s: float) -> list[_File]:
+    def split(video: _File) -> None:
+        try:
+            video.spans = _native.split_video(video.name, piece_s)
+        except (OSError, DaymarkError) as error:
+            video.error = str(error)
+
+    files = [_File(*entry) for path in to_paths(sources) for entry in _native.list_sources(path)]
+    with ThreadPoolExecutor() as threads:
+        list(threads.map(split, [file for file in files if file.is_video and not file.error]))
+    return files
+
+
+def _rows(files: list[_File], pool: _Pool) -> Iterator[Row]:
+    yield from ({"source": file.name, "error": file.error} for file in files if file.error)
+    waiting = [number for number, file in enumerate(files) if not file.error]
+    while waiting:
+        answers, waiting = pool.run(_jobs(files, waiting)), []
+        for answer in answers:
+            file = files[answer["file"]]
+            if not file.is_video:
+                yield from _file_rows(file, answer["rows"], answer["error"])
+                continue
+            file.pieces[answer["from_s"]] = answer["piece"]
+            if len(file.pieces) == len(file.spans):
+                joined, error = _native.join_pieces([file.pieces.pop(span[0]) for span in file.spans])
+                if (sightings := json.loads(joined)) is None:
+                    # Its clock jumps, so that its pieces do not meet. In one piece it has no seams.
+                    file.spans = [WHOLE]
+                    waiting.append(answer["file"])
+                else:
+                    yield from _file_rows(file, records(map(Sighting._read, sightings)), error)
+
+
+def _file_rows(file: _File, rows: list[Row], error: str | None) -> Iterator[Row]:
+    return (row | {"source": file.name} for row in (rows + [{"error": error}] if error else rows))
+
+
+def _jobs(files: list[_File], numbers: list[int]) -> list[list[Row]]:
+    """The pieces come first, so that the short jobs of photos fill the gaps at the end."""
+    tasks = [({"file": number, "path": os.path.abspath(files[number].name)}, files[number]) for number in numbers]
+    pieces = [[task | {"span": span}] for task, file in tasks for span in file.spans]
+    photos = [task for task, file in tasks if not file.is_video]
+    return pieces + [photos[start : start + PHOTOS_PER_JOB] for start in range(0, len(photos), PHOTOS_PER_JOB)]
+
+
+def _write(rows: Iterator[Row], path: str) -> tuple[int, int]:
+    count = errors = 0
+    with pq.ParquetWriter(path, SCHEMA) as writer:
+        while group := list(islice(rows, ROWS_PER_GROUP)):
+            writer.write_table(pa.Table.from_pylist(group, SCHEMA))
+            count, errors = count + len(group), errors + sum("error" in row for row in group)
+    return count - errors, errors
+
+
+@dataclass
+class _Pool:
+    finder: Finder
+    fps: float | None
+    workers: int
+
+    def run(self, jobs: list[list[Row]]) -> Iterator[Row]:
+        """The answer to each task of each job, in any order."""
+        dataset = ray.data.from_items([{"job": json.dumps(job)} for job in jobs], override_num_blocks=len(jobs))
+        answers = dataset.map(
+            _Worker,
+            fn_constructor_args=(self.finder, self.fps),
+            compute=ray.data.ActorPoolStrategy(size=min(self.workers, len(jobs)), max_tasks_in_flight_per_actor=1),
+            num_cpus=1,
+            max_task_retries=MAX_RETRIES,
+        )
+        for row in answers.iter_rows():
+            yield from json.loads(row["answers"])
+
+
+class _Worker:
+    """One process, which takes in the landmarks once."""
+
+    def __init__(self, finder: Finder, fps: float | None) -> None:
+        set_threads(1)
+        self.finder, self.fps = finder, fps
+
+    def __call__(self, row: Row) -> Row:
+        return {"answers": json.dumps([{"file": task["file"]} | self.answer(task) for task in json.loads(row["job"])])}
+
+    def answer(self, task: Row) -> Row:
+        if "span" in task:
+            from_s, to_s = task["span"]
+            return {"from_s": from_s, "piece": self.finder._native.search_piece(task["path"], (from_s, to_s), self.fps)}
+        errors: list[Exception] = []
+        rows = records(self.finder.sightings(task["path"], on_error=errors.append))
+        return {"rows": rows, "error": str(errors[0]) if errors else None}
