@@ -5,9 +5,10 @@
 CREATE TABLE daymark (
     format BIGINT NOT NULL,
     revision BIGINT NOT NULL,
-    last_id BIGINT NOT NULL
+    last_id BIGINT NOT NULL,
+    neural TEXT -- NULL while neural features are off; else the folder of their weights, or '' for Hugging Face's cache
 );
-INSERT INTO daymark VALUES (0, 0, 0);
+INSERT INTO daymark VALUES (0, 0, 0, NULL);
 
 -- The user's data.
 

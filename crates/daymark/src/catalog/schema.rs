@@ -6,7 +6,7 @@ use super::database::{Database, Dialect, NOT_A_CATALOG, Session};
 use crate::Result;
 
 /// Script `n` takes a catalog from format `n` to format `n + 1`. Format 0 is an empty database.
-const MIGRATIONS: [&str; 2] = [include_str!("schema-1.sql"), include_str!("schema-2.sql")];
+const MIGRATIONS: [&str; 1] = [include_str!("schema-1.sql")];
 
 /// Any number will do, as long as every Daymark uses the same.
 const MIGRATION_LOCK: &str = "SELECT 1 FROM pg_advisory_xact_lock(7234307576654295)";
