@@ -3,14 +3,13 @@
 //! | To | Start at |
 //! |---|---|
 //! | Find landmarks in a frame | [`Finder`] |
-//! | Follow them through video | [`Tracker`] and [`Video`], or [`search()`] for whole files and folders |
+//! | Follow them through video | [`Tracker`] and [`Video`] |
 //! | Store landmarks | [`Catalog`] and [`learn()`] |
 //! | Tell which landmark a photo shows | [`Identifier`] |
 //! | Order photos, or group their copies | [`rank()`] and [`dedup()`] |
-//! | Guide someone along a route | [`Guide`] |
 //!
-//! SIFT, matching and homographies by themselves are in [`daymark_vision`]. The examples below make their pictures
-//! with [`samples`]; [`Photo::open`] reads real ones.
+//! SIFT, matching and homographies by themselves are in [`parts`]. The examples below make their pictures with
+//! [`samples`]; [`Photo::open`] reads real ones.
 //!
 //! # Finding and tracking
 //!
@@ -50,9 +49,27 @@
 //! assert_eq!(answer.landmark.as_deref(), Some("mill-row"));
 //! # Ok::<(), daymark::Error>(())
 //! ```
+//!
+//! # Grouping copies
+//!
+//! ```
+//! use daymark::samples::street;
+//! use daymark::{Photo, Signature, dedup};
+//!
+//! let (first, other) = (street(1, 640, 480), street(2, 640, 480));
+//! let cropped = first.crop(40, 30, 560, 420);
+//! let mut signatures = Vec::new();
+//! for (name, image) in [("cropped", cropped), ("other", other), ("first", first)] {
+//!     signatures.push(Signature::new(&Photo::encode(name, &image)?)?);
+//! }
+//! let groups = dedup(&signatures);
+//! assert_eq!((groups.len(), groups[0].best.as_str()), (1, "first"));
+//! # Ok::<(), daymark::Error>(())
+//! ```
 
 mod catalog;
 mod dedup;
+#[doc(hidden)]
 pub mod draw;
 mod error;
 mod evaluate;
@@ -78,37 +95,54 @@ mod survey;
 mod table;
 mod track;
 
-pub use catalog::{Catalog, Expect, Listing, Part};
+pub use catalog::{Catalog, Listing};
 pub use daymark_vision::{Gray, Homography, Image, Point, Polygon, Rect};
-pub use dedup::{Copies, Duplicate, Signature, copies_page, dedup};
+pub use dedup::{Copies, Duplicate, Signature, dedup};
 pub use error::{Error, Result};
-pub use evaluate::{EvaluateOptions, Evaluation, Progress, Task, evaluate};
-pub use exchange::{export, export_geojson, read_export};
-pub use explain::Explanation;
+pub use exchange::{export, read_export};
 pub use find::{Detection, Evidence, FindOptions, Finder, Target};
-pub use fingerprints::{FeatureKind, FingerprintOptions, Vocabularies};
-pub use guide::{
-    Guidance, Guide, GuideEvent, GuideOptions, GuideState, Guiding, InView, Passage, Route, RouteStop, Side,
-};
-pub use identify::{
-    Advice, Attention, Candidate, DEFAULT_ACCURACY_M, DEFAULT_RADIUS_M, Fate, Identification, Identifier,
-    IdentifyMethod, IdentifyOptions, LookAlike, Query, Scene, Search, Status, Verification, Voter, add_distractors,
-    enable_neural, train_identify_vocabulary, train_neural_vocabulary,
-};
-pub use landmark::{Annotation, Details, Landmark, LandmarkId, Translations, View, ViewId};
-pub use learn::{Learned, Lesson, Lessons, PhotoSource, decode_view, learn, learn_one};
-pub use media::{
-    Feed, Frame, Input, MAX_PIXELS, Moment, Photo, Source, Stop, Video, VideoInfo, VideoOptions, VideoWriter,
-    distinct_photo_paths, photo_paths, sources,
-};
-pub use method::{Detector, Method, Subjects};
-pub use model::{Flaw, Grade, Model, Rating, rate};
-pub use ordered::{for_each_ordered, for_each_ordered_within};
+pub use identify::{Advice, Candidate, Identification, Identifier, IdentifyOptions, Search, Status, enable_neural};
+pub use landmark::{Annotation, Details, Landmark, View};
+pub use learn::{Learned, Lesson, PhotoSource, learn, learn_one};
+pub use media::{Frame, Photo, Video};
 pub use position::{Fix, Position};
-pub use rank::{RankOptions, Ranked, rank, ranking_page};
+pub use rank::{RankOptions, Ranked, rank};
 pub use region::Region;
-pub use report::Page;
-pub use search::{Event, Found, Piece, SearchOptions, Span, search};
-pub use survey::{ScreenTime, Sighting, SightingFile, Total, Trail};
-pub use table::{Row, Table};
 pub use track::Tracker;
+
+/// SIFT, the ratio test and homographies, with OpenCV's parameters and conventions. [`daymark_vision`] has an example.
+pub mod parts {
+    pub use daymark_vision::{
+        Descriptor, DescriptorSet, Features, Keypoint, Match, Pair, Sift, SiftOptions, find_homography,
+    };
+}
+
+// Not part of the API: what Daymark's own command, server, Python module and tests need, since they are other crates.
+#[doc(hidden)]
+pub use {
+    catalog::{Expect, Part},
+    dedup::copies_page,
+    evaluate::{EvaluateOptions, Evaluation, Progress, Task, evaluate},
+    exchange::export_geojson,
+    explain::Explanation,
+    fingerprints::{FeatureKind, FingerprintOptions, Vocabularies},
+    guide::{Guidance, Guide, GuideEvent, GuideOptions, GuideState, Guiding, InView, Passage, Route, RouteStop, Side},
+    identify::{
+        Attention, DEFAULT_ACCURACY_M, DEFAULT_RADIUS_M, Fate, IdentifyMethod, LookAlike, Query, Scene, Verification,
+        Voter, add_distractors, train_identify_vocabulary, train_neural_vocabulary,
+    },
+    landmark::{LandmarkId, Translations, ViewId},
+    learn::{Lessons, decode_view},
+    media::{
+        Feed, Input, MAX_PIXELS, Moment, Source, Stop, VideoInfo, VideoOptions, VideoWriter, distinct_photo_paths,
+        photo_paths, sources,
+    },
+    method::{Detector, Method, Subjects},
+    model::{Flaw, Grade, Model, Rating, rate},
+    ordered::{for_each_ordered, for_each_ordered_within},
+    rank::ranking_page,
+    report::Page,
+    search::{Event, Found, Piece, SearchOptions, Span, search},
+    survey::{ScreenTime, Sighting, SightingFile, Total, Trail},
+    table::{Row, Table},
+};
