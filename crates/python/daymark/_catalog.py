@@ -92,6 +92,14 @@ class Catalog:
             warnings.warn(warning, DaymarkWarning, stacklevel=2)
         return self._learned(batch, on_error)
 
+    def learn_neural(self, weights: Path | None = None) -> int:
+        """Adds neural features, for photos taken by night, to every view now and later, and gives the number of views.
+
+        `weights` is a folder that holds `model.safetensors` of facebook/dinov2-small. Without one, its 88 MB are
+        downloaded from Hugging Face into the usual cache, unless they are there.
+        """
+        return self._native.learn_neural(weights)
+
     def finder(self, landmarks: str | Iterable[str] | None = None, *, min_score: float = 0.5) -> Finder:
         """A finder of these landmarks, or of all, as they are now."""
         within("min_score", min_score, 0, 1)

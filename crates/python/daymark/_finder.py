@@ -81,13 +81,15 @@ class Finder:
         `fps` looks at only so many frames for each second. A source that cannot be read raises, or else goes to
         `on_error` while the rest are still searched.
         """
-        return map(Found._read, self._search(sources, fps, on_error, gives_frames=True))
+        frames = map(Found._read, self._search(sources, fps, on_error, gives_frames=True))
+        return (found._in_file(found.source, found.time_s) for found in frames)
 
     def sightings(
         self, sources: Path | Iterable[Path], *, fps: float | None = None, on_error: OnError = None
     ) -> Iterator[Sighting]:
         """As `track`, with one result each time that a landmark has come and gone."""
-        return map(Sighting._read, self._search(sources, fps, on_error, gives_frames=False))
+        sightings = map(Sighting._read, self._search(sources, fps, on_error, gives_frames=False))
+        return (it._in_file(it.source, it.best_s if it.to_s > it.from_s else None) for it in sightings)
 
     def tracker(self) -> Tracker:
         """A tracker for frames that you read yourself."""

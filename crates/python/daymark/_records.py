@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+import os
 import weakref
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, fields
-from os import PathLike
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 
 from . import _native
 from ._errors import DaymarkError, InvalidError
-from ._pictures import Channels, Picture, to_native
+from ._pictures import Channels, Path, Picture, to_native
 
 if TYPE_CHECKING:
     import numpy as np
@@ -58,16 +58,13 @@ class Record:
         return asdict(self)
 
     def _rows(self) -> Iterator[dict[str, Any]]:
-        row = {}
+        row: dict[str, Any] = {}
         for name, value in self.to_dict().items():
             if name in COLUMNS:
                 row.update(zip(COLUMNS[name], value or [None] * len(COLUMNS[name]), strict=True))
             else:
                 row[name] = value
         yield row
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
 
 
 def records(results: Record | Iterable[Record]) -> list[dict[str, Any]]:
@@ -92,7 +89,7 @@ class Drawn(Record):
     def draw(self, picture: Picture | None = None, *, channels: Channels | None = None) -> NDArray[np.uint8]:
         """A copy of the picture with this result outlined, as an array in the order `channels`, or else RGB.
 
-        The picture may be left out if it was a file, or one of the last few that were given from memory.
+        The picture may be left out if it came from a file, or is one of the last few that were given from memory.
         """
         native = self._picture() if picture is None else to_native(picture, channels)
         if native is None:
@@ -112,17 +109,26 @@ class Drawn(Record):
         raise NotImplementedError
 
     def _showing(self, native: _native.Picture, given: object) -> Self:
-        kept = _Kept(native)
-        if isinstance(given, str | PathLike):
-            self.__dict__["_kept"] = lambda: kept
-        else:
-            _recent.append(kept)
-            self.__dict__["_kept"] = weakref.ref(kept)
+        if isinstance(given, str | os.PathLike):
+            return self._in_file(given)
+        _recent.append(kept := _Kept(native))
+        self.__dict__["_kept"] = weakref.ref(kept)
+        return self
+
+    def _in_file(self, path: Path, time_s: float | None = None) -> Self:
+        """Remembers that the picture is this photo, or this video's frame."""
+        self.__dict__["_file"] = os.path.abspath(path), time_s
         return self
 
     def _picture(self) -> _native.Picture | None:
+        path, time_s = self.__dict__.get("_file", ("", None))
+        if os.path.isfile(path):
+            return _native.Picture.from_path(path) if time_s is None else _native.Picture.from_frame(path, time_s)
         kept: _Kept | None = self.__dict__.get("_kept", lambda: None)()
         return kept.picture if kept else None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in self.__dict__.items() if name != "_kept"}
 
 
 def read_rows(rows: Any) -> Any:

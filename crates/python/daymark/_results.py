@@ -65,7 +65,7 @@ class Found(Drawn):
 
 
 @dataclass(frozen=True)
-class Sighting(Record):
+class Sighting(Drawn):
     """One instance of a landmark, from when it comes into view until it leaves. In a photo it lasts no time.
 
     `box` is where it is in its best frame, and `position` where a photo says that it was taken.
@@ -90,6 +90,9 @@ class Sighting(Record):
         span = first["time_s"], last["time_s"], first["frame"], last["frame"]
         peak = data["best_score"], best["frame"], best["time_s"], Box(*data["box"])
         return cls(data["source"], data["landmark"], data["track"], *span, *peak, read_position(data["position"]))
+
+    def _marks(self) -> Sequence[Mark]:
+        return [(self.landmark, self.best_score, self.box.outline)]
 
 
 @dataclass(frozen=True)

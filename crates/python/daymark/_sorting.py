@@ -37,8 +37,7 @@ def rank(
     subject = to_native(model, channels, "model"), to_region(box, polygon)
     results, errors = _native.rank(*subject, files + in_memory, diverse, on_error is None)
     report(errors, on_error)
-    by_name = {file.name: file for file in files}
-    return [_showing(Ranked._read(data), by_name.get(data["source"])) for data in json.loads(results)]
+    return _showing(((Ranked._read(data), data["source"]) for data in json.loads(results)), files)
 
 
 def dedup(photos: Photos, *, channels: Channels | None = None, on_error: OnError = None) -> list[Copies]:
@@ -49,12 +48,12 @@ def dedup(photos: Photos, *, channels: Channels | None = None, on_error: OnError
     files, in_memory = _gather(photos, channels, on_error)
     results, errors = _native.dedup(files + in_memory, on_error is None)
     report(errors, on_error)
-    by_name = {file.name: file for file in files}
-    return [_showing(Copies._read(data), by_name.get(data["best"])) for data in json.loads(results)]
+    return _showing(((Copies._read(data), data["best"]) for data in json.loads(results)), files)
 
 
-def _showing(result: Shown, file: _native.Picture | None) -> Shown:
-    return result._showing(file, file.name) if file else result
+def _showing(results: Iterable[tuple[Shown, str]], files: list[_native.Picture]) -> list[Shown]:
+    names = {file.name for file in files}
+    return [result._in_file(source) if source in names else result for result, source in results]
 
 
 def _gather(

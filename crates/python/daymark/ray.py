@@ -7,8 +7,10 @@ and repeats those of a worker that dies. The driver takes each job's answer once
 from __future__ import annotations
 
 import json
+import math
 import os
 import tempfile
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -48,8 +50,11 @@ SCHEMA = pa.schema(
 PHOTOS_PER_JOB = 32
 ROWS_PER_GROUP = 65_536
 
-# A job that has lost this many workers is what kills them, and the scan fails rather than go on for ever.
-MAX_RETRIES = 5
+# Each piece repeats 5 seconds of the one before, and the longest is the most that a dying worker loses.
+SHORTEST_PIECE_S, LONGEST_PIECE_S = 30.0, 300.0
+
+# A file that this many more workers die on, after the first, is what kills them. It gets an error row.
+MAX_DEATHS = 2
 
 WHOLE: Span = (0.0, None)
 
@@ -70,17 +75,19 @@ def scan(
     *,
     workers: int | None = None,
     fps: float | None = None,
-    piece_s: float = 120.0,
+    piece_s: float | None = None,
     overwrite: bool = False,
 ) -> Scanned:
     """Searches files and folders for `landmarks`, and writes a row for each sighting to the Parquet file `output`.
 
     Every node must see `sources` at the same paths. A file that cannot be read, or not to its end, gets a row with an
     `error`. Each of `workers` takes one CPU, and by default there is one for each that the cluster has. Videos are cut
-    into pieces of about `piece_s` seconds. `output` appears only once it is complete.
+    into pieces of about `piece_s` seconds, or else so that the workers have equal shares. `output` appears only once
+    it is complete.
     """
     check_fps(fps)
-    within("piece_s", piece_s, 5, float("inf"))
+    if piece_s is not None:
+        within("piece_s", piece_s, 5, float("inf"))
     check_free(output, overwrite)
     if not ray.is_initialized():
         raise InvalidError("call ray.init() first, to choose the cluster")
@@ -89,7 +96,7 @@ def scan(
     within("workers", workers, 1, float("inf"))
     pool = _Pool(landmarks.finder() if isinstance(landmarks, Catalog) else landmarks, fps, workers)
     with tempfile.TemporaryDirectory(prefix=".daymark-", dir=os.path.dirname(os.path.abspath(output))) as folder:
-        files = _plan(sources, piece_s)
+        files = _plan(sources, piece_s, workers)
         sightings, errors = _write(_rows(files, pool), partial := os.path.join(folder, "rows"))
         os.replace(partial, output)
     return Scanned(len(files), sightings, errors)
@@ -98,22 +105,28 @@ def scan(
 @dataclass
 class _File:
     name: str
+    path: str
     is_video: bool
     error: str | None
+    duration_s: float = 0.0
     spans: list[Span] = field(default_factory=list)
     pieces: dict[float, str] = field(default_factory=dict)
 
 
-def _plan(sources: Path | Iterable[Path], piece_s: float) -> list[_File]:
-    def split(video: _File) -> None:
+def _plan(sources: Path | Iterable[Path], piece_s: float | None, workers: int) -> list[_File]:
+    def measure(video: _File) -> None:
         try:
-            video.spans = _native.split_video(video.name, piece_s)
+            video.duration_s = _native.video_duration(video.path)
         except (OSError, DaymarkError) as error:
             video.error = str(error)
 
     files = [_File(*entry) for path in to_paths(sources) for entry in _native.list_sources(path)]
+    videos = [file for file in files if file.is_video]
     with ThreadPoolExecutor() as threads:
-        list(threads.map(split, [file for file in files if file.is_video and not file.error]))
+        list(threads.map(measure, videos))
+    share_s = max(sum(video.duration_s for video in videos) / workers, SHORTEST_PIECE_S)
+    for video in videos:
+        video.spans = _native.split_video(video.duration_s, piece_s or share_s / math.ceil(share_s / LONGEST_PIECE_S))
     return files
 
 
@@ -124,8 +137,9 @@ def _rows(files: list[_File], pool: _Pool) -> Iterator[Row]:
         answers, waiting = pool.run(_jobs(files, waiting)), []
         for answer in answers:
             file = files[answer["file"]]
-            if not file.is_video:
-                yield from _file_rows(file, answer["rows"], answer["error"])
+            if "piece" not in answer:
+                yield from () if file.error else _file_rows(file, answer["rows"], answer["error"])
+                file.error = answer["error"]
                 continue
             file.pieces[answer["from_s"]] = answer["piece"]
             if len(file.pieces) == len(file.spans):
@@ -143,9 +157,10 @@ def _file_rows(file: _File, rows: list[Row], error: str | None) -> Iterator[Row]
 
 
 def _jobs(files: list[_File], numbers: list[int]) -> list[list[Row]]:
-    """The pieces come first, so that the short jobs of photos fill the gaps at the end."""
-    tasks = [({"file": number, "path": os.path.abspath(files[number].name)}, files[number]) for number in numbers]
-    pieces = [[task | {"span": span}] for task, file in tasks for span in file.spans]
+    """The longest pieces come first, so that short jobs fill the gaps at the end."""
+    tasks = [({"file": number, "path": os.path.abspath(files[number].path)}, files[number]) for number in numbers]
+    videos = sorted(tasks, key=lambda it: -it[1].duration_s / max(len(it[1].spans), 1))
+    pieces = [[task | {"span": span}] for task, file in videos for span in file.spans]
     photos = [task for task, file in tasks if not file.is_video]
     return pieces + [photos[start : start + PHOTOS_PER_JOB] for start in range(0, len(photos), PHOTOS_PER_JOB)]
 
@@ -170,26 +185,60 @@ class _Pool:
         dataset = ray.data.from_items([{"job": json.dumps(job)} for job in jobs], override_num_blocks=len(jobs))
         answers = dataset.map(
             _Worker,
-            fn_constructor_args=(self.finder, self.fps),
+            fn_constructor_args=(_Setup(ray.put(self.finder), self.fps, _start_tally()),),
             compute=ray.data.ActorPoolStrategy(size=min(self.workers, len(jobs)), max_tasks_in_flight_per_actor=1),
             num_cpus=1,
-            max_task_retries=MAX_RETRIES,
         )
         for row in answers.iter_rows():
             yield from json.loads(row["answers"])
 
 
+def _start_tally() -> Any:
+    """An actor that counts the attempts at each job, since a worker that dies can tell nobody."""
+
+    # Being local, the class is sent by value, and its process need not import Ray Data.
+    class Tally:
+        def __init__(self) -> None:
+            self.counts: Counter[object] = Counter()
+
+        def add(self, key: object, step: int) -> int:
+            self.counts[key] += step
+            return self.counts[key]
+
+    return ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=-1)(Tally).remote()
+
+
+@dataclass
+class _Setup:
+    stored_finder: Any
+    fps: float | None
+    tally: Any
+
+
 class _Worker:
     """One process, which takes in the landmarks once."""
 
-    def __init__(self, finder: Finder, fps: float | None) -> None:
+    def __init__(self, setup: _Setup) -> None:
         set_threads(1)
-        self.finder, self.fps = finder, fps
+        self.finder, self.fps, self.tally = ray.get(setup.stored_finder), setup.fps, setup.tally
 
     def __call__(self, row: Row) -> Row:
-        return {"answers": json.dumps([{"file": task["file"]} | self.answer(task) for task in json.loads(row["job"])])}
+        tasks = json.loads(row["job"])
+        search = self.search if self.count("job", tasks[0], 1) == 1 else self.search_again
+        return {"answers": json.dumps([{"file": task["file"]} | search(task) for task in tasks])}
 
-    def answer(self, task: Row) -> Row:
+    def count(self, what: str, task: Row, step: int) -> int:
+        return int(ray.get(self.tally.add.remote((what, task["file"], str(task.get("span"))), step)))
+
+    def search_again(self, task: Row) -> Row:
+        """A worker has died on this task's job, so note whether the task itself ever comes back."""
+        if self.count("unfinished", task, 1) > MAX_DEATHS:
+            return {"rows": [], "error": f"{task['path']}: each worker that tried it died; they may lack memory"}
+        answer = self.search(task)
+        self.count("unfinished", task, -1)
+        return answer
+
+    def search(self, task: Row) -> Row:
         if "span" in task:
             from_s, to_s = task["span"]
             return {"from_s": from_s, "piece": self.finder._native.search_piece(task["path"], (from_s, to_s), self.fps)}

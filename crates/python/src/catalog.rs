@@ -12,7 +12,7 @@ use pyo3::prelude::*;
 use crate::errors::{Batch, Outcome, batch};
 use crate::finder::Finder;
 use crate::picture::Picture;
-use crate::work::{Owner, briefly, patiently};
+use crate::work::{Owner, run};
 use crate::{from_json, to_json};
 
 /// The database driver's threads serve every catalog of a process.
@@ -30,7 +30,7 @@ impl Catalog {
     fn open(py: Python<'_>, location: PathBuf, create: bool) -> Outcome<Self> {
         check_process()?;
         let open = if create { daymark::Catalog::open_or_create } else { daymark::Catalog::open };
-        Ok(Self { catalog: patiently(py, move |_| open(location))?, identifier: OnceLock::new() })
+        Ok(Self { catalog: run(py, move |_| open(location))?, identifier: OnceLock::new() })
     }
 
     #[getter]
@@ -47,7 +47,7 @@ impl Catalog {
 
     /// Learns a table or a folder, and also gives any warning about it.
     fn learn_from(&self, py: Python<'_>, path: PathBuf) -> Outcome<(Batch, Option<String>)> {
-        let Lessons { lessons, warning } = patiently(py, move |_| Lessons::read(&path))?;
+        let Lessons { lessons, warning } = run(py, move |_| Lessons::read(&path))?;
         Ok((self.learn_all(py, || Ok(lessons))?, warning))
     }
 
@@ -64,10 +64,17 @@ impl Catalog {
         })
     }
 
+    /// Turns neural features on, and gives the number of views, which all have them then.
+    fn learn_neural(&self, py: Python<'_>, weights: Option<PathBuf>) -> Outcome<usize> {
+        self.with(py, move |catalog, _| daymark::enable_neural(catalog, weights.as_deref(), drop))?;
+        let identifier = self.identifier(py)?;
+        run(py, move |_| identifier.update())
+    }
+
     /// Updates the index, and pairs those of these landmarks that look like another with that one.
     fn look_alikes(&self, py: Python<'_>, names: Vec<String>) -> Outcome<Vec<(String, String)>> {
         let identifier = self.identifier(py)?;
-        let pairs = patiently(py, move |_| {
+        let pairs = run(py, move |_| {
             identifier.update()?;
             identifier.look_alikes(&names.iter().map(String::as_str).collect::<Vec<_>>())
         })?;
@@ -127,7 +134,7 @@ impl Catalog {
     fn identify(
         &self,
         py: Python<'_>,
-        picture: &Picture,
+        picture: Picture,
         at: Option<(f64, f64, Option<f64>)>,
         min_score: f32,
         candidates: usize,
@@ -135,7 +142,7 @@ impl Catalog {
         let fix = at.map(|(lat, lon, accuracy_m)| Fix::new(Position::new(lat, lon)?, accuracy_m)).transpose()?;
         let options = IdentifyOptions { min_score, candidates, ..IdentifyOptions::default() };
         let identifier = self.identifier(py)?;
-        briefly(py, || {
+        run(py, move |_| {
             Ok(to_json(&if picture.is_encoded() {
                 identifier.identify_photo(&picture.photo()?, fix, &options)?
             } else {
@@ -154,7 +161,7 @@ impl Catalog {
     ) -> Outcome<T> {
         check_process()?;
         let catalog = self.catalog.clone();
-        patiently(py, move |stop| work(&catalog, stop))
+        run(py, move |stop| work(&catalog, stop))
     }
 
     fn learn_all<L: IntoIterator<Item = Result<Lesson>>>(

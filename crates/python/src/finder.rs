@@ -4,14 +4,15 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use daymark::{
-    Detector, Error, Event, FindOptions, Found, Frame, Landmark, Model, Piece, Result, SearchOptions, Source, Span,
-    Subjects, Target, VideoOptions,
+    Detector, Error, Event, FindOptions, Found, Frame, Landmark, Model, Piece, Result, SearchOptions, Span, Subjects,
+    Target, VideoOptions,
 };
 use pyo3::prelude::*;
 
+use crate::archive::Times;
 use crate::errors::{Outcome, exception};
 use crate::picture::Picture;
-use crate::work::{Stream, briefly, patiently};
+use crate::work::{Stream, run};
 use crate::{from_json, to_json};
 
 /// The events that a search may be ahead of its reader. More would only make a live feed lag.
@@ -40,14 +41,14 @@ self_cell::self_cell! {
 
 /// A tracker, and the number of frames that it has been given.
 #[pyclass(frozen, module = "daymark._native")]
-pub struct Tracker(Mutex<(OwningTracker, u64)>);
+pub struct Tracker(Arc<Mutex<(OwningTracker, u64)>>);
 
 #[pymethods]
 impl Finder {
     /// Learns from each landmark's name, picture and region.
     #[staticmethod]
     fn learn(py: Python<'_>, views: Vec<(String, Picture, String)>, min_score: f32) -> Outcome<Self> {
-        patiently(py, move |_| {
+        run(py, move |_| {
             let view = |(name, picture, region): (String, Picture, String)| {
                 Landmark::check_name(&name)?;
                 Ok((name, picture.photo()?, from_json(&region)?))
@@ -78,16 +79,17 @@ impl Finder {
         finder(&self.detector).targets().iter().map(|target| target.landmark.clone()).collect()
     }
 
-    fn find(&self, py: Python<'_>, picture: &Picture) -> Outcome<String> {
-        briefly(py, || {
+    fn find(&self, py: Python<'_>, picture: Picture) -> Outcome<String> {
+        let detector = self.detector.clone();
+        run(py, move |_| {
             let image = picture.image()?;
-            Ok(to_json(&Found::in_photo(picture.name.clone(), &image, self.detector.find(&image))))
+            Ok(to_json(&Found::in_photo(picture.name.clone(), &image, detector.find(&image))))
         })
     }
 
     fn tracker(&self) -> Tracker {
         let tracker = OwningTracker::new(self.detector.clone(), |detector| Following::new(finder(detector)));
-        Tracker(Mutex::new((tracker, 0)))
+        Tracker(Arc::new(Mutex::new((tracker, 0))))
     }
 
     /// Searches files, folders and feeds, and reports their frames or else their sightings.
@@ -109,15 +111,10 @@ impl Finder {
         }))
     }
 
-    fn search_piece(
-        &self,
-        py: Python<'_>,
-        path: PathBuf,
-        span: (f64, Option<f64>),
-        fps: Option<f64>,
-    ) -> Outcome<String> {
+    /// Searches one span of a video, for `join_pieces`.
+    fn search_piece(&self, py: Python<'_>, path: PathBuf, span: Times, fps: Option<f64>) -> Outcome<String> {
         let (detector, span) = (self.detector.clone(), Span { from_s: span.0, to_s: span.1 });
-        patiently(py, move |stop| {
+        run(py, move |stop| {
             let options = VideoOptions { fps, stop: stop.clone(), ..VideoOptions::default() };
             Ok(to_json(&Piece::search(finder(&detector), &path, span, &options)))
         })
@@ -152,9 +149,10 @@ impl Events {
 
 #[pymethods]
 impl Tracker {
-    fn track(&self, py: Python<'_>, picture: &Picture, time_s: f64) -> Outcome<String> {
-        briefly(py, || {
-            let (tracker, frames) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+    fn track(&self, py: Python<'_>, picture: Picture, time_s: f64) -> Outcome<String> {
+        let state = self.0.clone();
+        run(py, move |_| {
+            let (tracker, frames) = &mut *state.lock().unwrap_or_else(PoisonError::into_inner);
             let frame = Frame { index: *frames, time_s, image: picture.image()?.into_owned() };
             *frames += 1;
             let detections = tracker.with_dependent_mut(|_, tracker| tracker.track(&frame));
@@ -162,30 +160,4 @@ impl Tracker {
             Ok(to_json(&Found { frame: frame.index, time_s: Some(time_s), ..found }))
         })
     }
-}
-
-/// Each file that `path` stands for and whether it is a video, or else why there is none.
-#[pyfunction]
-pub fn list_sources(py: Python<'_>, path: PathBuf) -> Outcome<Vec<(String, bool, Option<String>)>> {
-    patiently(py, move |_| {
-        let entry = |source: Result<Source>| match source {
-            Ok(Source::Feed(feed)) => (feed.to_string(), true, Some(format!("{feed}: only files can be scanned"))),
-            Ok(source) => (source.to_string(), source.is_video(), None),
-            Err(error) => (path.display().to_string(), false, Some(error.to_string())),
-        };
-        Ok(daymark::sources(&[&path]).into_iter().map(entry).collect())
-    })
-}
-
-#[pyfunction]
-pub fn split_video(py: Python<'_>, path: PathBuf, length_s: f64) -> Outcome<Vec<(f64, Option<f64>)>> {
-    briefly(py, || Ok(Span::split(&path, length_s)?.into_iter().map(|span| (span.from_s, span.to_s)).collect()))
-}
-
-/// A video's sightings, or `null` if its pieces do not meet, and its first fault.
-#[pyfunction]
-pub fn join_pieces(pieces: Vec<String>) -> Outcome<(String, Option<String>)> {
-    let pieces: Vec<Piece> = pieces.iter().map(|piece| from_json(piece)).collect::<Result<_>>()?;
-    let fault = pieces.iter().find_map(Piece::fault).map(String::from);
-    Ok((to_json(&Piece::join(pieces)), fault))
 }

@@ -3,6 +3,7 @@
 //! Python checks arguments and shapes results; this side converts pixels and calls the library without the GIL.
 //! Results and details cross as the JSON that the command line prints, so that both have the same words and numbers.
 
+mod archive;
 mod catalog;
 mod errors;
 mod finder;
@@ -33,8 +34,9 @@ fn from_json<T: serde::de::DeserializeOwned>(text: &str) -> daymark::Result<T> {
 mod _native {
     #[pymodule_export]
     use super::{
+        archive::{join_pieces, list_sources, split_video, video_duration},
         catalog::Catalog,
-        finder::{Events, Finder, Tracker, join_pieces, list_sources, split_video},
+        finder::{Events, Finder, Tracker},
         parts::{Sift, find_homography, ratio_matches},
         picture::{Picture, photo_paths},
         run_command,

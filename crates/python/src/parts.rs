@@ -1,15 +1,15 @@
 //! SIFT, the ratio test and homographies by themselves. Arrays go out flat, and without a copy.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use daymark::Error;
-use daymark_vision::{Descriptor, DescriptorSet, Keypoint, Pair, SiftOptions};
+use daymark::parts::{self, Descriptor, DescriptorSet, Keypoint, Pair, SiftOptions};
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
 use crate::errors::Outcome;
 use crate::picture::Picture;
-use crate::work::patiently;
+use crate::work::run;
 
 /// The scale space numbers its values in 32 bits, and has up to this many for each pixel and stored layer.
 const VALUES_PER_PIXEL_AND_LAYER: usize = 7;
@@ -20,7 +20,7 @@ type Flat<'py, T> = Bound<'py, PyArray1<T>>;
 pub struct Sift {
     options: SiftOptions,
     /// Extractors that no thread is using, which keep their buffers.
-    idle: Mutex<Vec<daymark_vision::Sift>>,
+    idle: Arc<Mutex<Vec<parts::Sift>>>,
 }
 
 #[pymethods]
@@ -38,30 +38,31 @@ impl Sift {
         let (max_keypoints, doubled) = (max_keypoints.unwrap_or(usize::MAX), true);
         let options =
             SiftOptions { max_keypoints, layers, contrast_threshold, edge_threshold, sigma, doubled, root, upright };
-        Self { options, idle: Mutex::default() }
+        Self { options, idle: Arc::default() }
     }
 
     /// Five numbers for each keypoint, and 128 bytes.
     fn extract<'py>(
         &self,
         py: Python<'py>,
-        picture: &Picture,
-        mask: Option<&Picture>,
+        picture: Picture,
+        mask: Option<Picture>,
     ) -> Outcome<(Flat<'py, f32>, Flat<'py, u8>)> {
-        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
-        let features = py.detach(|| {
-            let (gray, mask) = (picture.gray()?, mask.map(Picture::gray).transpose()?);
+        let (options, idle) = (self.options, self.idle.clone());
+        let features = run(py, move |_| {
+            let idle = || idle.lock().unwrap_or_else(PoisonError::into_inner);
+            let (gray, mask) = (picture.gray()?, mask.as_ref().map(Picture::gray).transpose()?);
             let (width, height) = (gray.width(), gray.height());
             if let Some(mask) = mask.as_ref().filter(|mask| (mask.width(), mask.height()) != (width, height)) {
                 let sizes = format!("{}×{}, and the picture {width}×{height}", mask.width(), mask.height());
                 return Err(Error::Invalid(format!("the mask is {sizes}")));
             }
-            let limit = u32::MAX as usize / (VALUES_PER_PIXEL_AND_LAYER * (self.options.layers + 1));
+            let limit = u32::MAX as usize / (VALUES_PER_PIXEL_AND_LAYER * (options.layers + 1));
             if width.max(64) * height > limit {
                 let cause = format!("{width}×{height} is over SIFT's limit of {} megapixels", limit / 1_000_000);
                 return Err(Error::TooLarge { file: picture.name.clone(), cause });
             }
-            let mut sift = idle().pop().unwrap_or_else(|| daymark_vision::Sift::new(self.options));
+            let mut sift = idle().pop().unwrap_or_else(|| parts::Sift::new(options));
             let features = sift.extract(&gray, mask.as_deref());
             idle().push(sift);
             Ok(features)
@@ -81,7 +82,7 @@ pub fn ratio_matches<'py>(
     max_ratio: f32,
 ) -> Outcome<Flat<'py, isize>> {
     let (first, second): (Vec<Descriptor>, Vec<Descriptor>) = (rows(&first)?, rows(&second)?);
-    let matches = patiently(py, move |_| Ok(DescriptorSet::new(&second).ratio_matches(&first, max_ratio)))?;
+    let matches = run(py, move |_| Ok(DescriptorSet::new(&second).ratio_matches(&first, max_ratio)))?;
     Ok(matches.iter().flat_map(|it| [it.query as isize, it.nearest as isize]).collect::<Vec<_>>().into_pyarray(py))
 }
 
@@ -94,7 +95,7 @@ pub fn find_homography<'py>(
     max_trials: usize,
 ) -> Outcome<Option<(Flat<'py, f64>, Flat<'py, bool>)>> {
     let pairs: Vec<Pair> = rows(&pairs)?.into_iter().map(|[x, y, u, v]| [[x, y], [u, v]]).collect();
-    let fit = patiently(py, move |_| Ok(daymark_vision::find_homography(&pairs, tolerance, max_trials)))?;
+    let fit = run(py, move |_| Ok(parts::find_homography(&pairs, tolerance, max_trials)))?;
     Ok(fit.map(|(matrix, inliers)| (matrix.0.concat().into_pyarray(py), inliers.into_pyarray(py))))
 }
 

@@ -1,18 +1,18 @@
-//! A picture as Python gave it: a file, its bytes, or an array's pixels.
+//! A picture as Python gave it: a file, its bytes, a video's frame, or an array's pixels.
 
 use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use daymark::draw::Canvas;
-use daymark::{Error, Gray, Image, MAX_PIXELS, Photo, Polygon, Result};
+use daymark::{Error, Gray, Image, MAX_PIXELS, Photo, Polygon, Result, Span};
 use daymark_vision::Plane;
 use numpy::ndarray::ArrayView3;
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray3};
 use pyo3::prelude::*;
 
 use crate::errors::{Outcome, exception};
-use crate::work::briefly;
+use crate::work::run;
 
 #[pyclass(frozen, from_py_object, module = "daymark._native")]
 #[derive(Clone)]
@@ -24,6 +24,8 @@ pub struct Picture {
 
 enum Content {
     File(PathBuf),
+    /// A video's frame at so many seconds.
+    Frame(PathBuf, f64),
     Encoded(Photo),
     Colour(Image),
     Gray(Gray),
@@ -35,6 +37,11 @@ impl Picture {
     #[staticmethod]
     fn from_path(path: PathBuf) -> Self {
         Self::new(path.display().to_string(), Content::File(path))
+    }
+
+    #[staticmethod]
+    fn from_frame(path: PathBuf, time_s: f64) -> Self {
+        Self::new(path.display().to_string(), Content::Frame(path, time_s))
     }
 
     #[staticmethod]
@@ -74,23 +81,26 @@ impl Picture {
 
     /// The same picture in less memory, for keeping many.
     fn encoded(&self, py: Python<'_>) -> Outcome<Self> {
-        match *self.content {
-            Content::File(_) | Content::Encoded(_) => Ok(self.clone()),
-            _ => Ok(Self::new(self.name.clone(), Content::Encoded(briefly(py, || self.photo())?))),
+        let picture = self.clone();
+        if self.is_encoded() {
+            return Ok(picture);
         }
+        Ok(Self::new(self.name.clone(), Content::Encoded(run(py, move |_| picture.photo())?)))
     }
 
     /// The width, and the RGBA pixels with these landmarks, scores and outlines drawn, the first on top.
     fn draw<'py>(&self, py: Python<'py>, marks: Marks) -> Outcome<(usize, Bound<'py, PyArray1<u8>>)> {
-        let image = briefly(py, || self.marked(marks))?;
+        let picture = self.clone();
+        let image = run(py, move |_| picture.marked(marks))?;
         Ok((image.width(), image.into_vec().into_flattened().into_pyarray(py)))
     }
 
     /// The same drawing as a JPEG, no longer than `side`.
     fn preview(&self, py: Python<'_>, marks: Marks, side: usize) -> Outcome<Vec<u8>> {
-        briefly(py, || {
-            let image = self.marked(marks)?.map(|[r, g, b, _]| [r, g, b, u8::MAX]);
-            Ok(Photo::encode(&self.name, &image)?.preview(side)?.bytes().to_vec())
+        let picture = self.clone();
+        run(py, move |_| {
+            let image = picture.marked(marks)?.map(|[r, g, b, _]| [r, g, b, u8::MAX]);
+            Ok(Photo::encode(&picture.name, &image)?.preview(side)?.bytes().to_vec())
         })
     }
 }
@@ -107,7 +117,7 @@ impl Picture {
         match &*self.content {
             Content::File(path) => Photo::open(path),
             Content::Encoded(photo) => Ok(photo.clone()),
-            Content::Colour(_) | Content::Gray(_) => Photo::encode(&self.name, &*self.image()?),
+            _ => Photo::encode(&self.name, &*self.image()?),
         }
     }
 
@@ -122,13 +132,14 @@ impl Picture {
             Content::Gray(gray) => Cow::Owned(gray.map(|value| [value, value, value, u8::MAX])),
             Content::Encoded(photo) => Cow::Owned(photo.decode()?),
             Content::File(path) => Cow::Owned(Photo::open(path)?.decode()?),
+            Content::Frame(path, time_s) => Cow::Owned(Span { from_s: *time_s, to_s: None }.first_image(path)?),
         })
     }
 
     pub fn gray(&self) -> Result<Cow<'_, Gray>> {
         Ok(match &*self.content {
             Content::Gray(gray) => Cow::Borrowed(gray),
-            Content::Colour(image) => Cow::Owned(image.to_gray()),
+            Content::Colour(_) | Content::Frame(..) => Cow::Owned(self.image()?.to_gray()),
             Content::Encoded(_) | Content::File(_) => Cow::Owned(self.photo()?.decode_gray()?),
         })
     }

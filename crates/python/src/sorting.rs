@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use crate::errors::{Batch, Outcome, batch};
 use crate::from_json;
 use crate::picture::Picture;
-use crate::work::patiently;
+use crate::work::run;
 
 /// With `is_strict`, the first photo that cannot be read ends the work.
 #[pyfunction]
@@ -19,7 +19,7 @@ pub fn rank(
     is_strict: bool,
 ) -> Outcome<Batch> {
     let (region, options) = (from_json(region)?, RankOptions { diverse, ..RankOptions::default() });
-    let (ranked, errors) = patiently(py, move |stop| {
+    let (ranked, errors) = run(py, move |stop| {
         let (photos, mut errors) = (until(stop, photos).map(|picture| picture.photo()), Vec::new());
         let report = |outcome: Result<_, _>| outcome.unwrap_or_else(|error| note(error, &mut errors, is_strict, stop));
         Ok((daymark::rank(&model.photo()?, &region, photos, &options, report)?, errors))
@@ -30,7 +30,7 @@ pub fn rank(
 #[pyfunction]
 pub fn dedup(py: Python<'_>, photos: Vec<Picture>, is_strict: bool) -> Outcome<Batch> {
     Signature::check_count(photos.len())?;
-    let (groups, errors) = patiently(py, move |stop| {
+    let (groups, errors) = run(py, move |stop| {
         let (mut signatures, mut errors) = (Vec::new(), Vec::new());
         let keep = |signature| {
             match signature {

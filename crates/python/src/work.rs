@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel, sync_channel};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
@@ -27,9 +27,14 @@ pub struct Owner(OnceLock<u32>);
 
 static SHARED_POOL: Owner = Owner::new();
 
+type Job = Box<dyn FnOnce() + Send>;
+
+/// The threads that wait for a job, each with its process. They are kept, because they keep their buffers.
+static IDLE: Mutex<Vec<(u32, Sender<Job>)>> = Mutex::new(Vec::new());
+
 thread_local! {
-    /// This thread's own pool, with the process and the number of threads that it was made for.
-    static OWN_POOL: RefCell<Option<(u32, usize, ThreadPool)>> = const { RefCell::new(None) };
+    /// This thread's own pool, with the number of threads that it was made for.
+    static OWN_POOL: RefCell<Option<(usize, ThreadPool)>> = const { RefCell::new(None) };
 }
 
 impl Owner {
@@ -47,16 +52,8 @@ pub fn set_threads(threads: usize) {
     THREADS.store(threads, Ordering::Relaxed);
 }
 
-/// Runs work that is over in a moment.
-pub fn briefly<T: Send>(py: Python<'_>, work: impl FnOnce() -> Result<T> + Send) -> Outcome<T> {
-    Ok(py.detach(|| in_pool(work))?)
-}
-
-/// Runs work that may last. On Ctrl-C it is asked to stop, and `KeyboardInterrupt` is raised.
-pub fn patiently<T: Send + 'static>(
-    py: Python<'_>,
-    work: impl FnOnce(&Stop) -> Result<T> + Send + 'static,
-) -> Outcome<T> {
+/// Runs `work` on another thread, and waits for it. On Ctrl-C it is asked to stop, and `KeyboardInterrupt` is raised.
+pub fn run<T: Send + 'static>(py: Python<'_>, work: impl FnOnce(&Stop) -> Result<T> + Send + 'static) -> Outcome<T> {
     let stream = Stream::start(1, |stop, send| work(stop).map(send));
     stream.next(py)?.ok_or_else(|| PyRuntimeError::new_err("Daymark's worker thread has panicked").into())
 }
@@ -72,10 +69,10 @@ impl<T: Send + 'static> Stream<T> {
     pub fn start(ahead: usize, work: impl FnOnce(&Stop, &dyn Fn(T)) -> Result<()> + Send + 'static) -> Self {
         let ((sender, results), stop) = (sync_channel(ahead), Stop::default());
         let asked = stop.clone();
-        std::thread::spawn(move || {
+        hand_over(Box::new(move || {
             let outcome = in_pool(|| work(&asked, &|result| drop(sender.send(Ok(result)))));
             outcome.or_else(|error| sender.send(Err(error))).ok();
-        });
+        }));
         Self { results: Mutex::new(results), stop }
     }
 
@@ -100,21 +97,35 @@ impl<T> Drop for Stream<T> {
     }
 }
 
+/// Gives `job` to an idle thread, or to a new one.
+fn hand_over(job: Job) {
+    let idle = || IDLE.lock().unwrap_or_else(PoisonError::into_inner);
+    let process = std::process::id();
+    if let Some((_, thread)) = idle().pop_if(|(owner, _)| *owner == process) {
+        return thread.send(job).expect("an idle thread is listening");
+    }
+    std::thread::spawn(move || {
+        let (sender, jobs) = channel();
+        for job in std::iter::once(job).chain(jobs) {
+            job();
+            idle().push((process, sender.clone()));
+        }
+    });
+}
+
 fn in_pool<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    let (process, threads) = (std::process::id(), THREADS.load(Ordering::Relaxed));
+    let threads = THREADS.load(Ordering::Relaxed);
     if threads == 0 && SHARED_POOL.is_this_process() {
         return work();
     }
     OWN_POOL.with_borrow_mut(|own| {
-        // Dropping a pool wakes its threads, which a fork does not have.
-        std::mem::forget(own.take_if(|own| own.0 != process));
-        let pool = match own.take().filter(|own| own.1 == threads) {
-            Some((.., pool)) => pool,
+        let pool = match own.take().filter(|own| own.0 == threads) {
+            Some((_, pool)) => pool,
             None => ThreadPoolBuilder::new()
                 .num_threads(threads)
                 .build()
                 .map_err(|cause| Error::Invalid(format!("cannot start {threads} threads: {cause}")))?,
         };
-        own.insert((process, threads, pool)).2.install(work)
+        own.insert((threads, pool)).1.install(work)
     })
 }

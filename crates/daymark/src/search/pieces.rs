@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
-use daymark_vision::Rect;
+use daymark_vision::{Image, Rect};
 use serde::{Deserialize, Serialize};
 
 use super::clip::pace;
@@ -49,13 +49,19 @@ struct Seam {
 }
 
 impl Span {
-    /// Cuts a video file into spans of about `length_s`, and at least 5 seconds. One of unknown length stays whole.
-    pub fn split(path: &Path, length_s: f64) -> Result<Vec<Self>> {
-        let duration_s = Video::open(path)?.info().duration_s.unwrap_or(0.0);
+    /// Cuts a video of `duration_s` into spans of about `length_s`, and at least 5 seconds.
+    pub fn split(duration_s: f64, length_s: f64) -> Vec<Self> {
         let beats = (duration_s / BEAT_S).floor();
         let count = (duration_s / length_s.max(BEAT_S)).round().min(beats).max(1.0) as usize;
         let seam = |n: usize| (beats * n as f64 / count as f64).floor() * BEAT_S;
-        Ok((0..count).map(|n| Self { from_s: seam(n), to_s: (n + 1 < count).then(|| seam(n + 1)) }).collect())
+        (0..count).map(|n| Self { from_s: seam(n), to_s: (n + 1 < count).then(|| seam(n + 1)) }).collect()
+    }
+
+    /// Its first frame's pixels in a video file.
+    pub fn first_image(&self, path: &Path) -> Result<Image> {
+        let mut frames = self.open(path, &VideoOptions::default())?;
+        let first = frames.find(|frame| !frame.as_ref().is_ok_and(|frame| frame.time_s < self.from_s));
+        Ok(first.ok_or_else(|| Error::bad_file(path.display(), format!("it ends before {} s", self.from_s)))??.image)
     }
 
     /// The video from the start of the run-up or, where it cannot seek to a frame before the span, from its own.
