@@ -79,8 +79,8 @@ def threads(_: Path) -> None:
     with tempfile.TemporaryDirectory() as work, ThreadPoolExecutor(1) as one, ThreadPoolExecutor(2) as two:
         (town := daymark.Catalog(Path(work, "town.db"))).learn_from(PROJECT / "samples/buildings.csv")
         for call in (daymark.learn(SIGN).find, town.identify, daymark.Sift().extract):
-            batch = partial(repeat, partial(call, pixels, channels="bgr"), 40)
-            alone, together = (it / 40 for it in race(7, partial(batch, one), partial(batch, two)))
+            batch = partial(repeat, partial(call, pixels, channels="bgr"), 100)
+            alone, together = (it / 100 for it in race(5, partial(batch, one), partial(batch, two)))
             print(f"| `{call.__qualname__}` | {alone:.2f} ms | {together:.2f} ms | {alone / together:.2f}× |")
 
 

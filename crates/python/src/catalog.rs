@@ -12,7 +12,7 @@ use pyo3::prelude::*;
 use crate::errors::{Batch, Outcome, batch};
 use crate::finder::Finder;
 use crate::picture::Picture;
-use crate::work::{Owner, run};
+use crate::work::{Owner, run, run_here_if};
 use crate::{from_json, to_json};
 
 /// The database driver's threads serve every catalog of a process.
@@ -142,7 +142,7 @@ impl Catalog {
         let fix = at.map(|(lat, lon, accuracy_m)| Fix::new(Position::new(lat, lon)?, accuracy_m)).transpose()?;
         let options = IdentifyOptions { min_score, candidates, ..IdentifyOptions::default() };
         let identifier = self.identifier(py)?;
-        run(py, move |_| {
+        run_here_if(py, picture.is_small(), move || {
             Ok(to_json(&if picture.is_encoded() {
                 identifier.identify_photo(&picture.photo()?, fix, &options)?
             } else {

@@ -12,7 +12,7 @@ use pyo3::prelude::*;
 use crate::archive::Times;
 use crate::errors::{Outcome, exception};
 use crate::picture::Picture;
-use crate::work::{Stream, run};
+use crate::work::{Stream, run, run_here_if};
 use crate::{from_json, to_json};
 
 /// The events that a search may be ahead of its reader. More would only make a live feed lag.
@@ -81,7 +81,7 @@ impl Finder {
 
     fn find(&self, py: Python<'_>, picture: Picture) -> Outcome<String> {
         let detector = self.detector.clone();
-        run(py, move |_| {
+        run_here_if(py, picture.is_small(), move || {
             let image = picture.image()?;
             Ok(to_json(&Found::in_photo(picture.name.clone(), &image, detector.find(&image))))
         })
@@ -151,7 +151,7 @@ impl Events {
 impl Tracker {
     fn track(&self, py: Python<'_>, picture: Picture, time_s: f64) -> Outcome<String> {
         let state = self.0.clone();
-        run(py, move |_| {
+        run_here_if(py, picture.is_small(), move || {
             let (tracker, frames) = &mut *state.lock().unwrap_or_else(PoisonError::into_inner);
             let frame = Frame { index: *frames, time_s, image: picture.image()?.into_owned() };
             *frames += 1;

@@ -9,10 +9,13 @@ use pyo3::prelude::*;
 
 use crate::errors::Outcome;
 use crate::picture::Picture;
-use crate::work::run;
+use crate::work::run_here_if;
 
 /// The scale space numbers its values in 32 bits, and has up to this many for each pixel and stored layer.
 const VALUES_PER_PIXEL_AND_LAYER: usize = 7;
+
+/// Matching or fitting that compares no more pairs than this is over in a moment.
+const BRIEF_COMPARISONS: usize = 100_000_000;
 
 type Flat<'py, T> = Bound<'py, PyArray1<T>>;
 
@@ -49,7 +52,7 @@ impl Sift {
         mask: Option<Picture>,
     ) -> Outcome<(Flat<'py, f32>, Flat<'py, u8>)> {
         let (options, idle) = (self.options, self.idle.clone());
-        let features = run(py, move |_| {
+        let features = run_here_if(py, picture.is_small(), move || {
             let idle = || idle.lock().unwrap_or_else(PoisonError::into_inner);
             let (gray, mask) = (picture.gray()?, mask.as_ref().map(Picture::gray).transpose()?);
             let (width, height) = (gray.width(), gray.height());
@@ -82,7 +85,9 @@ pub fn ratio_matches<'py>(
     max_ratio: f32,
 ) -> Outcome<Flat<'py, isize>> {
     let (first, second): (Vec<Descriptor>, Vec<Descriptor>) = (rows(&first)?, rows(&second)?);
-    let matches = run(py, move |_| Ok(DescriptorSet::new(&second).ratio_matches(&first, max_ratio)))?;
+    let matches = run_here_if(py, first.len() * second.len() <= BRIEF_COMPARISONS, move || {
+        Ok(DescriptorSet::new(&second).ratio_matches(&first, max_ratio))
+    })?;
     Ok(matches.iter().flat_map(|it| [it.query as isize, it.nearest as isize]).collect::<Vec<_>>().into_pyarray(py))
 }
 
@@ -95,7 +100,9 @@ pub fn find_homography<'py>(
     max_trials: usize,
 ) -> Outcome<Option<(Flat<'py, f64>, Flat<'py, bool>)>> {
     let pairs: Vec<Pair> = rows(&pairs)?.into_iter().map(|[x, y, u, v]| [[x, y], [u, v]]).collect();
-    let fit = run(py, move |_| Ok(parts::find_homography(&pairs, tolerance, max_trials)))?;
+    let fit = run_here_if(py, pairs.len() * max_trials <= BRIEF_COMPARISONS, move || {
+        Ok(parts::find_homography(&pairs, tolerance, max_trials))
+    })?;
     Ok(fit.map(|(matrix, inliers)| (matrix.0.concat().into_pyarray(py), inliers.into_pyarray(py))))
 }
 

@@ -14,6 +14,9 @@ use pyo3::prelude::*;
 use crate::errors::{Outcome, exception};
 use crate::work::run;
 
+const SMALL_PIXELS: usize = 1920 * 1080;
+const SMALL_FILE_BYTES: u64 = 500_000;
+
 #[pyclass(frozen, from_py_object, module = "daymark._native")]
 #[derive(Clone)]
 pub struct Picture {
@@ -124,6 +127,18 @@ impl Picture {
     /// Whether it is a file's content, which may say where it was taken.
     pub fn is_encoded(&self) -> bool {
         matches!(*self.content, Content::File(_) | Content::Encoded(_))
+    }
+
+    /// Whether it is no larger than a video's frame, so that work on it is over in a moment.
+    pub fn is_small(&self) -> bool {
+        let (width, height) = match &*self.content {
+            Content::File(path) => return path.metadata().is_ok_and(|it| it.is_file() && it.len() <= SMALL_FILE_BYTES),
+            Content::Frame(..) => return false,
+            Content::Encoded(photo) => photo.size(),
+            Content::Colour(image) => (image.width(), image.height()),
+            Content::Gray(gray) => (gray.width(), gray.height()),
+        };
+        width * height <= SMALL_PIXELS
     }
 
     pub fn image(&self) -> Result<Cow<'_, Image>> {

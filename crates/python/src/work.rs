@@ -1,6 +1,6 @@
 //! Where the library's work runs: without the GIL, on the threads that were asked for, and within reach of Ctrl-C.
 
-use std::cell::RefCell;
+use std::cell::OnceCell;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel, sync_channel};
 use std::sync::{Mutex, OnceLock, PoisonError};
@@ -9,7 +9,7 @@ use std::time::Duration;
 use daymark::{Error, Result, Stop};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 
 use crate::errors::Outcome;
 
@@ -29,12 +29,14 @@ static SHARED_POOL: Owner = Owner::new();
 
 type Job = Box<dyn FnOnce() + Send>;
 
-/// The threads that wait for a job, each with its process. They are kept, because they keep their buffers.
-static IDLE: Mutex<Vec<(u32, Sender<Job>)>> = Mutex::new(Vec::new());
+/// A thread's process, and the value of [`THREADS`] that it serves.
+type Kind = (u32, usize);
+
+/// The threads that wait for a job. They are kept, because they keep their buffers.
+static IDLE: Mutex<Vec<(Kind, Sender<Job>)>> = Mutex::new(Vec::new());
 
 thread_local! {
-    /// This thread's own pool, with the number of threads that it was made for.
-    static OWN_POOL: RefCell<Option<(usize, ThreadPool)>> = const { RefCell::new(None) };
+    static OWN_POOL: OnceCell<Result<ThreadPool, ThreadPoolBuildError>> = const { OnceCell::new() };
 }
 
 impl Owner {
@@ -50,6 +52,19 @@ impl Owner {
 #[pyfunction]
 pub fn set_threads(threads: usize) {
     THREADS.store(threads, Ordering::Relaxed);
+}
+
+/// As [`run`], but on the calling thread if the work `is_brief`: waking another would cost a tenth of a frame's time.
+pub fn run_here_if<T: Send + 'static>(
+    py: Python<'_>,
+    is_brief: bool,
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Outcome<T> {
+    let threads = THREADS.load(Ordering::Relaxed);
+    // A thread that has once been a pool of one stays so, and cannot serve another setting.
+    let can_serve =
+        threads == 1 || threads == 0 && rayon::current_thread_index().is_none() && SHARED_POOL.is_this_process();
+    if is_brief && can_serve { Ok(py.detach(|| in_pool(threads, work))?) } else { run(py, |_| work()) }
 }
 
 /// Runs `work` on another thread, and waits for it. On Ctrl-C it is asked to stop, and `KeyboardInterrupt` is raised.
@@ -68,11 +83,14 @@ impl<T: Send + 'static> Stream<T> {
     /// Starts `work`, which may be `ahead` of the reader by so many results.
     pub fn start(ahead: usize, work: impl FnOnce(&Stop, &dyn Fn(T)) -> Result<()> + Send + 'static) -> Self {
         let ((sender, results), stop) = (sync_channel(ahead), Stop::default());
-        let asked = stop.clone();
-        hand_over(Box::new(move || {
-            let outcome = in_pool(|| work(&asked, &|result| drop(sender.send(Ok(result)))));
-            outcome.or_else(|error| sender.send(Err(error))).ok();
-        }));
+        let (asked, threads) = (stop.clone(), THREADS.load(Ordering::Relaxed));
+        hand_over(
+            threads,
+            Box::new(move || {
+                let outcome = in_pool(threads, || work(&asked, &|result| drop(sender.send(Ok(result)))));
+                outcome.or_else(|error| sender.send(Err(error))).ok();
+            }),
+        );
         Self { results: Mutex::new(results), stop }
     }
 
@@ -98,34 +116,30 @@ impl<T> Drop for Stream<T> {
 }
 
 /// Gives `job` to an idle thread, or to a new one.
-fn hand_over(job: Job) {
+fn hand_over(threads: usize, job: Job) {
     let idle = || IDLE.lock().unwrap_or_else(PoisonError::into_inner);
-    let process = std::process::id();
-    if let Some((_, thread)) = idle().pop_if(|(owner, _)| *owner == process) {
+    let kind = (std::process::id(), threads);
+    if let Some((_, thread)) = idle().extract_if(.., |(other, _)| *other == kind).next() {
         return thread.send(job).expect("an idle thread is listening");
     }
     std::thread::spawn(move || {
         let (sender, jobs) = channel();
         for job in std::iter::once(job).chain(jobs) {
             job();
-            idle().push((process, sender.clone()));
+            idle().push((kind, sender.clone()));
         }
     });
 }
 
-fn in_pool<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    let threads = THREADS.load(Ordering::Relaxed);
+/// Runs `work` in the shared pool, or in this thread's own. A pool of one is the thread itself.
+fn in_pool<T: Send>(threads: usize, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     if threads == 0 && SHARED_POOL.is_this_process() {
         return work();
     }
-    OWN_POOL.with_borrow_mut(|own| {
-        let pool = match own.take().filter(|own| own.0 == threads) {
-            Some((_, pool)) => pool,
-            None => ThreadPoolBuilder::new()
-                .num_threads(threads)
-                .build()
-                .map_err(|cause| Error::Invalid(format!("cannot start {threads} threads: {cause}")))?,
-        };
-        own.insert((threads, pool)).1.install(work)
+    let builder = ThreadPoolBuilder::new().num_threads(threads);
+    let builder = if threads == 1 { builder.use_current_thread() } else { builder };
+    OWN_POOL.with(|own| match own.get_or_init(|| builder.build()) {
+        Ok(pool) => pool.install(work),
+        Err(cause) => Err(Error::Invalid(format!("cannot start {threads} threads: {cause}"))),
     })
 }

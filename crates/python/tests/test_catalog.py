@@ -102,8 +102,8 @@ def test_neural_features_need_the_right_weights(town, tmp_path, monkeypatch):
     assert town.identify(VISITOR)
 
 
-@pytest.mark.skipif("DAYMARK_TEST_WEIGHTS" not in os.environ, reason="needs the network's weights")
+@pytest.mark.skipif("DAYMARK_TEST_NEURAL" not in os.environ, reason="downloads the network's weights")
 def test_neural_features_are_learned_for_every_view(town):
     before = town.identify(STREET).candidates
-    assert town.learn_neural(os.environ["DAYMARK_TEST_WEIGHTS"]) == 3
+    assert town.learn_neural() == 3
     assert town.identify(VISITOR) and town.identify(STREET).candidates != before

@@ -25,9 +25,10 @@ def test_threads_share_a_finder_and_a_catalog(finder, town, threads):
     daymark.set_threads(threads)
     try:
         with ThreadPoolExecutor(4) as pool:
-            assert list(pool.map(work, photos)) == expected
+            assert list(pool.map(work, photos)) == list(map(work, photos)) == expected
     finally:
         daymark.set_threads(None)
+    assert work(VISITOR) == expected[0]
 
 
 def test_python_runs_during_a_call(finder):
