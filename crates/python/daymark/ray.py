@@ -50,8 +50,8 @@ SCHEMA = pa.schema(
 PHOTOS_PER_JOB = 32
 ROWS_PER_GROUP = 65_536
 
-# Each piece repeats 5 seconds of the one before, and the longest is the most that a dying worker loses.
-SHORTEST_PIECE_S, LONGEST_PIECE_S = 30.0, 300.0
+# Each piece runs on into the next for a while, which short ones cannot afford. A worker that dies loses a whole piece.
+SHORTEST_PIECE_S, LONGEST_PIECE_S = 60.0, 600.0
 
 # A file that this many more workers die on, after the first, is what kills them. It gets an error row.
 MAX_DEATHS = 2
@@ -145,7 +145,7 @@ def _rows(files: list[_File], pool: _Pool) -> Iterator[Row]:
             if len(file.pieces) == len(file.spans):
                 joined, error = _native.join_pieces([file.pieces.pop(span[0]) for span in file.spans])
                 if (sightings := json.loads(joined)) is None:
-                    # Its clock jumps, so that its pieces do not meet. In one piece it has no seams.
+                    # Its pieces do not meet, as when its clock jumps. In one piece it has no seams.
                     file.spans = [WHOLE]
                     waiting.append(answer["file"])
                 else:

@@ -1,5 +1,5 @@
 import pytest
-from material import SAMPLES, SIGN, film
+from material import SAMPLES, SIGN, film, frames
 
 import daymark
 import local_ray  # noqa: F401 - its settings must come before any import of Ray
@@ -12,7 +12,7 @@ def finder():
 
 @pytest.fixture(scope="session")
 def clip(tmp_path_factory):
-    return film(tmp_path_factory.mktemp("clip") / "clip.mp4", 12, [(1, 4), (8, 11)])
+    return film(tmp_path_factory.mktemp("clip") / "clip.mp4", frames(12, [(1, 4), (8, 11)]))
 
 
 @pytest.fixture

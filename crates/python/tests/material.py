@@ -31,9 +31,9 @@ def frames(seconds, shown):
         yield frame
 
 
-def film(path, seconds, shown):
+def film(path, pictures):
     raw = f"-f rawvideo -pix_fmt bgr24 -s 320x240 -r {FPS} -i - -preset ultrafast -g 20 -pix_fmt yuv420p".split()
-    subprocess.run(["ffmpeg", "-v", "error", *raw, path], input=b"".join(frames(seconds, shown)), check=True)
+    subprocess.run(["ffmpeg", "-v", "error", *raw, path], input=b"".join(pictures), check=True)
     return path
 
 

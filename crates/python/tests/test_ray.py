@@ -6,7 +6,7 @@ import shutil
 import pandas as pd
 import pytest
 import ray
-from material import SIGN, STREET, STREETS, command, film
+from material import SIGN, STREET, STREETS, command, film, frames
 
 import daymark
 from daymark.ray import scan
@@ -27,8 +27,8 @@ def archive(tmp_path_factory):
     folder = tmp_path_factory.mktemp("archive")
     shutil.copytree(STREETS, folder / "photos")
     shutil.copy(STREET, folder / os.fsdecode(b"caf\xe9.jpg"))
-    film(folder / "long.mp4", 60, SHOWN)
-    film(folder / "short.mkv", 3, [(1, 2)])
+    film(folder / "long.mp4", frames(60, SHOWN))
+    film(folder / "short.mkv", frames(3, [(1, 2)]))
     return folder
 
 
@@ -73,7 +73,7 @@ def test_a_bad_file_is_an_error_row(archive, tmp_path):
 
 
 def test_a_video_whose_clock_restarts_is_searched_whole(finder, tmp_path):
-    parts = [film(tmp_path / f"{seconds}.ts", seconds, [(3, 12)]) for seconds in (15, 30)]
+    parts = [film(tmp_path / f"{seconds}.ts", frames(seconds, [(3, 12)])) for seconds in (15, 30)]
     (joined := tmp_path / "joined.ts").write_bytes(b"".join(part.read_bytes() for part in parts))
     scan(finder, joined, output := tmp_path / "rows.parquet", piece_s=10)
     assert_rows_are_the_commands(output, joined)

@@ -56,6 +56,16 @@ pub(crate) struct Schedule {
 /// The findings of a search of the whole frame, each with its target's index.
 pub(crate) type Searched = Vec<(usize, Finding)>;
 
+impl TrackerState {
+    /// What decides its future, apart from the numbers of tracks and from the tracks in `except`.
+    pub fn essence(&self, except: &[u64]) -> Self {
+        let kept = self.tracks.iter().filter(|track| track.id.is_none_or(|id| !except.contains(&id)));
+        let mut tracks: Vec<_> = kept.cloned().collect();
+        tracks.iter_mut().for_each(|track| track.id = track.id.and(Some(0)));
+        Self { tracks, schedule: self.schedule, ..Self::default() }
+    }
+}
+
 impl Schedule {
     /// Whether `frame`, which follows the last one given, is due for a search.
     pub fn is_due(&mut self, finder: &Finder, frame: &Frame) -> bool {
