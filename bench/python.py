@@ -145,7 +145,7 @@ def operations(data: Path) -> None:
             table, names = Path(f"{count}.csv"), [f"ours-{count}.db", f"theirs-{count}.db"]
             table.write_text("landmark,image\n" + "".join(f"{path.stem},{path}\n" for path in photos[:count]))
             arguments = ["learn", "--catalog", names[1], "--from", table]
-            compare(f"learn, {count} photos", arguments, partial(learn_table, names[0], table), 1)
+            compare(f"learn, a table of {count}", arguments, partial(learn_table, names[0], table), 1)
         shutil.copy(names[1], "daymark.db")
         daymark.Catalog().learn("sign", SIGN)
         find = ["find", "--landmark", "sign"]

@@ -46,8 +46,8 @@ SCHEMA = pa.schema(
     + [("error", pa.string())]
 )
 
-# Enough that Ray's cost for a job does not show, and few enough to share out evenly.
-PHOTOS_PER_JOB = 32
+# Ray's cost for a job shows in small batches of photos, so they shrink only towards the end, to share it out evenly.
+SMALLEST_BATCH, LARGEST_BATCH = 32, 512
 ROWS_PER_GROUP = 65_536
 
 # Each piece runs on into the next for a while, which short ones cannot afford. A worker that dies loses a whole piece.
@@ -134,7 +134,7 @@ def _rows(files: list[_File], pool: _Pool) -> Iterator[Row]:
     yield from ({"source": file.name, "error": file.error} for file in files if file.error)
     waiting = [number for number, file in enumerate(files) if not file.error]
     while waiting:
-        answers, waiting = pool.run(_jobs(files, waiting)), []
+        answers, waiting = pool.run(_jobs(files, waiting, pool.workers)), []
         for answer in answers:
             file = files[answer["file"]]
             if "piece" not in answer:
@@ -156,13 +156,17 @@ def _file_rows(file: _File, rows: list[Row], error: str | None) -> Iterator[Row]
     return (row | {"source": file.name} for row in (rows + [{"error": error}] if error else rows))
 
 
-def _jobs(files: list[_File], numbers: list[int]) -> list[list[Row]]:
+def _jobs(files: list[_File], numbers: list[int], workers: int) -> list[list[Row]]:
     """The longest pieces come first, so that short jobs fill the gaps at the end."""
     tasks = [({"file": number, "path": os.path.abspath(files[number].path)}, files[number]) for number in numbers]
     videos = sorted(tasks, key=lambda it: -it[1].duration_s / max(len(it[1].spans), 1))
-    pieces = [[task | {"span": span}] for task, file in videos for span in file.spans]
-    photos = [task for task, file in tasks if not file.is_video]
-    return pieces + [photos[start : start + PHOTOS_PER_JOB] for start in range(0, len(photos), PHOTOS_PER_JOB)]
+    jobs = [[task | {"span": span}] for task, file in videos for span in file.spans]
+    photos, start = [task for task, file in tasks if not file.is_video], 0
+    while start < len(photos):
+        size = min(max((len(photos) - start) // (workers + 1), SMALLEST_BATCH), LARGEST_BATCH)
+        jobs.append(photos[start : start + size])
+        start += size
+    return jobs
 
 
 def _write(rows: Iterator[Row], path: str) -> tuple[int, int]:

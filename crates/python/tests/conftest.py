@@ -20,3 +20,9 @@ def town(tmp_path):
     catalog = daymark.Catalog(tmp_path / "town.db")
     catalog.learn_from(SAMPLES / "buildings.csv")
     return catalog
+
+
+@pytest.fixture
+def beside_samples(tmp_path, monkeypatch):
+    (tmp_path / "samples").symlink_to(SAMPLES)
+    monkeypatch.chdir(tmp_path)

@@ -1,6 +1,8 @@
 """The samples, clips made from them, and the command."""
 
 import json
+import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -41,3 +43,13 @@ def command(*arguments, check=True):
     """The JSON lines of the `daymark` command."""
     line = [sys.executable, "-m", "daymark", "--json", *arguments]
     return list(map(json.loads, subprocess.run(line, stdout=subprocess.PIPE, check=check).stdout.splitlines()))
+
+
+def examples(page, language="python"):
+    return re.findall(rf"```{language}\n(.*?)```", (PROJECT / "docs" / page).read_text(), re.DOTALL)
+
+
+def run(script):
+    """Runs a script in the current folder, and gives its variables."""
+    Path("example.py").write_text(script)
+    return runpy.run_path("example.py")

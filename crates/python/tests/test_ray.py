@@ -6,7 +6,7 @@ import shutil
 import pandas as pd
 import pytest
 import ray
-from material import SIGN, STREET, STREETS, command, film, frames
+from material import SIGN, STREET, STREETS, command, examples, film, frames, run
 
 import daymark
 from daymark.ray import scan
@@ -125,3 +125,10 @@ def test_an_earlier_output_is_kept_unless_asked(finder, tmp_path):
 
 def test_the_cluster_is_on_loopback():
     assert [node["NodeManagerAddress"] for node in ray.nodes()] == ["127.0.0.1"]
+
+
+def test_the_manuals_example_runs(beside_samples, monkeypatch):
+    monkeypatch.setattr(ray, "init", lambda: None)  # It is running already.
+    [script] = examples("ray.md")
+    names = run(script)
+    assert list(names["sightings"].landmark) == ["bakery"] * 4 and names["errors"].empty
