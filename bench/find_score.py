@@ -14,10 +14,19 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from fingerprints import read, write
 from numpy.typing import NDArray
 
-NAMES = "BASE PER_DISTINCTION PER_INTERIOR PER_COLOUR PER_INLIER PER_LOG_SIZE PER_LOG_FORESHORTENING".split()
+from fingerprints import read, write
+
+NAMES = [
+    "BASE",
+    "PER_DISTINCTION",
+    "PER_INTERIOR",
+    "PER_COLOUR",
+    "PER_INLIER",
+    "PER_LOG_SIZE",
+    "PER_LOG_FORESHORTENING",
+]
 LEAST_SCORE, MIN_OVERLAP, CHANCE_INLIERS, LARGE = 0.005, 0.25, 6, 300
 Array = NDArray[np.float64]
 
@@ -50,7 +59,8 @@ def terms(detection: dict[str, Any], box: list[float]) -> list[float]:
 
 
 def gather(daymark: str, folder: Path) -> Suite:
-    truth, models = defaultdict(list), read(folder / "models.csv")
+    truth: dict[str, list[dict[str, str]]] = defaultdict(list)
+    models = read(folder / "models.csv")
     for row in read(folder / "truth.csv"):
         truth[str(folder / row["source"])] += [row] if row["landmark"] else []
     rows, positives = [], []

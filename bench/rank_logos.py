@@ -10,6 +10,7 @@ import random
 from pathlib import Path
 
 import cv2
+
 from fingerprints import read, write
 
 RELEVANT, OTHERS = 15, 35

@@ -20,6 +20,7 @@ from typing import Any
 
 import cv2
 import numpy as np
+
 from find_score import overlap
 from fingerprints import read, write
 
@@ -56,7 +57,7 @@ def zoom(photo: Any, centre: tuple[float, float], scales: Any, rng: np.random.Ge
     for scale in scales:
         step = 0.6 * step + rng.normal(0, 1.2, 2) - 0.1 * shift
         shift += step
-        warp = cv2.getRotationMatrix2D(centre, rng.normal(0, 0.4), float(scale))
+        warp: Any = cv2.getRotationMatrix2D(centre, rng.normal(0, 0.4), float(scale))
         warp[:, 2] += np.divide(SIZE, 2) - centre + shift
         smooth = cv2.GaussianBlur(photo, (0, 0), max(0.01, 0.4 / scale - 0.3))
         exposures = [warp + np.c_[np.zeros((2, 2)), step * share] for share in (-0.4, 0, 0.4)]
