@@ -144,6 +144,36 @@ fn a_view_with_nothing_to_learn_finds_nothing() {
 }
 
 #[test]
+fn a_view_of_mostly_stripes_is_not_found_on_other_stripes() {
+    let stripes = |period: usize, seed| {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let rows: Vec<_> = (0..480).map(|_| random.u8(40..220)).collect();
+        Image::from_fn(640, 480, |_, y| [rows[y / period], rows[y / period], 150, 255])
+    };
+    let finder = finder(&stripes(9, 1), &Region::Box(Rect::new(200.0, 150.0, 160.0, 120.0)));
+    assert_eq!([finder.find(&stripes(4, 2)), finder.find(&stripes(12, 3))].concat(), []);
+}
+
+#[test]
+fn the_box_of_a_turned_round_sign_stays_tight() {
+    let face = Pyramid::new(&sign(2)).shrunk(sign(2).height() as f32 / 200.0);
+    let is_inside = |x: usize, y: usize| distance([x as f32, y as f32], [99.5; 2]) < 100.0;
+    let disc = Image::from_fn(200, 200, |x, y| if is_inside(x, y) { face[(x + 100, y)] } else { [128, 128, 128, 255] });
+    let (scene, square) = street_with(&disc, Placement { turn: 45.0, ..Placement::at([320.0, 240.0], 160.0) });
+    let detections = finder(&disc, &Region::Whole).find(&scene);
+    assert_outlines(&detections, &square, 0.04);
+    assert!(detections[0].bounds.overlap(&Rect::new(240.0, 160.0, 160.0, 160.0)) > 0.8, "{detections:?}");
+}
+
+#[test]
+fn a_sign_is_found_among_hundreds_of_landmarks() {
+    let (own, other) = (target("own", &sign(1), &Region::Whole), target("other", &street(9, 320, 240), &Region::Whole));
+    let finder = Finder::new([own].into_iter().chain(vec![other; 499]).collect(), FindOptions::default());
+    let (scene, truth) = street_with(&sign(1), Placement::at([300.0, 200.0], 40.0));
+    assert_outlines(&finder.find(&scene), &truth, 0.06);
+}
+
+#[test]
 fn a_rating_says_why_a_photo_is_poor() {
     let flaws = |photo: &Image| rate(photo, &Region::Whole).flaws;
     let (good, tiny) = (sign(1), Pyramid::new(&sign(1)).shrunk(sign(1).width() as f32 / 30.0));

@@ -4,9 +4,13 @@ use std::ops::{Index, IndexMut};
 
 use fearless_simd::{Simd, dispatch};
 use fearless_simd_macros::simd;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::simd::level;
+
+/// Work on a picture is shared among threads in parts of this many pixels, so a small one stays on its thread.
+pub(crate) const SHARED_PIXELS: usize = 1 << 20;
 
 /// Red, green, blue and alpha. Only a view's mask reads alpha.
 pub type Rgba = [u8; 4];
@@ -124,7 +128,8 @@ impl Image {
     /// The brightness, by JPEG's weights (ITU-R BT.601).
     pub fn to_gray(&self) -> Gray {
         let mut gray = Gray::new(self.width, self.height);
-        dispatch!(level(), simd => luma(simd, &self.values, &mut gray.values));
+        let parts = self.values.par_chunks(SHARED_PIXELS).zip(gray.values.par_chunks_mut(SHARED_PIXELS));
+        parts.for_each(|(pixels, gray)| dispatch!(level(), simd => luma(simd, pixels, gray)));
         gray
     }
 }

@@ -2,9 +2,11 @@
 
 use fearless_simd::{dispatch, prelude::*};
 use fearless_simd_macros::simd;
+use rayon::prelude::*;
 
+use crate::plane::SHARED_PIXELS;
 use crate::simd::level;
-use crate::{Image, Point};
+use crate::{Image, Point, Rgba};
 
 /// The widest vector, in pixels. Buffers carry this much slack so that kernels need no scalar tail.
 pub(crate) const MAX_LANES: usize = 16;
@@ -14,7 +16,12 @@ pub(crate) const MAX_LANES: usize = 16;
 /// `step` is at most 2, where the samples become means of 2×2 blocks; a [`crate::Pyramid`] shrinks further.
 pub(crate) fn resample(source: &Image, origin: Point, step: f32, target: &mut Image) {
     assert!(step > 0.0 && step <= 2.0, "a vector of targets must come from two vectors of sources");
-    dispatch!(level(), simd => resample_rows(simd, source, origin, step, target));
+    let width = target.width().max(1);
+    let band = SHARED_PIXELS.div_ceil(width);
+    target.values_mut().par_chunks_mut(band * width).enumerate().for_each(|(number, pixels)| {
+        let rows = (number * band..).zip(pixels.chunks_exact_mut(width));
+        dispatch!(level(), simd => resample_rows(simd, source, origin, step, width, rows));
+    });
 }
 
 /// The pixel at or before `position`, and the next one's weight out of 256.
@@ -24,14 +31,17 @@ fn locate(position: f32, count: usize) -> (usize, u32) {
     (fixed >> 8, fixed as u32 & 255)
 }
 
+/// Rows of the target, each with its number.
+type Rows<'a> = std::iter::Zip<std::ops::RangeFrom<usize>, std::slice::ChunksExactMut<'a, Rgba>>;
+
 #[simd]
-fn resample_rows<S: Simd>(simd: S, source: &Image, origin: Point, step: f32, target: &mut Image) {
+fn resample_rows<S: Simd>(simd: S, source: &Image, origin: Point, step: f32, width: usize, rows: Rows) {
     let lanes = S::u32s::LEN;
     let column = |x: usize| locate(origin[0] + step * x as f32, source.width());
-    let (first, end) = (column(0).0, (column(target.width()).0 + 2).min(source.width()));
+    let (first, end) = (column(0).0, (column(width).0 + 2).min(source.width()));
 
     // For each vector of targets: where its sources start, which bytes each lane takes, and how it mixes them.
-    let picks: Vec<_> = (0..target.width())
+    let picks: Vec<_> = (0..width)
         .step_by(lanes)
         .map(|x| {
             let start = column(x).0;
@@ -42,7 +52,7 @@ fn resample_rows<S: Simd>(simd: S, source: &Image, origin: Point, step: f32, tar
 
     let mut between = vec![0_u32; end - first + 2 * MAX_LANES];
     let mut finished = vec![0_u32; picks.len() * lanes];
-    for y in 0..target.height() {
+    for (y, target) in rows {
         let (above, weight) = locate(origin[1] + step * y as f32, source.height());
         let row = |y: usize| source.row(y.min(source.height() - 1))[first..end].as_flattened();
         let (weight, mixed) = (weight as u16, bytemuck::cast_slice_mut::<u32, u8>(&mut between));
@@ -56,8 +66,7 @@ fn resample_rows<S: Simd>(simd: S, source: &Image, origin: Point, step: f32, tar
             let right = low.concat_swizzle_dyn(high, (bytes + 0x0404_0404).to_bytes());
             blend::<S>(left, right, weights).store_slice(finished);
         }
-        let width = target.width();
-        target.row_mut(y).copy_from_slice(bytemuck::cast_slice(&finished[..width]));
+        target.copy_from_slice(bytemuck::cast_slice(&finished[..width]));
     }
 }
 
@@ -101,7 +110,9 @@ pub(crate) mod tests {
             for (source, step) in [(noise(70, 30), 2.0), (noise(70, 30), 1.37), (noise(9, 9), 0.4), (noise(1, 1), 1.0)]
             {
                 let mut target = Image::new(53, 21);
-                dispatch!(level, simd => resample_rows(simd, &source, [-2.3, 0.5], step, &mut target));
+                let width = target.width();
+                let rows = (0..).zip(target.values_mut().chunks_exact_mut(width));
+                dispatch!(level, simd => resample_rows(simd, &source, [-2.3, 0.5], step, width, rows));
                 assert_samples(&source, &target, |x, y| [x * step - 2.3, y * step + 0.5]);
             }
         }

@@ -4,11 +4,13 @@
 //! While that finds new instances, it is done again with the proposals that lie elsewhere.
 
 use daymark_vision::{Pyramid, Rect};
+use rayon::prelude::*;
 
+use super::bars::Bars;
 use super::instances::best_of_each_instance;
 use super::matches::Matches;
 use super::score::Finding;
-use crate::model::{Aligner, Look, Model, Proposal, Queue};
+use crate::model::{Aligner, Appearance, Look, Model, Proposal, Queue};
 
 /// What happens on each grid.
 struct Stage {
@@ -23,6 +25,9 @@ const STAGES: [Stage; 3] =
 
 /// Keypoint proposals that join the first stage in a round.
 const MATCHED_PROPOSALS: usize = 8;
+
+/// Proposals that one thread aligns at a time. Only large frames have more.
+const ALIGNED_TOGETHER: usize = 64;
 
 /// A keypoint proposal this strong is scored as it is too, since alignment fails on what is not flat.
 const STRONG_MATCH: f32 = 1.2;
@@ -42,15 +47,19 @@ pub(super) struct Cascade<'a> {
     frame: &'a Pyramid<'a>,
     matches: &'a Matches,
     aligner: Aligner<'a>,
+    bars: Bars,
     matched: Queue,
     /// What waits for each stage.
     queues: [Queue; 3],
 }
 
 impl<'a> Cascade<'a> {
-    pub fn new(model: &'a Model, frame: &'a Pyramid, matches: &'a Matches, scanned: Vec<Proposal>) -> Self {
-        let (aligner, matched) = (Aligner::new(frame, model.aspect()), matches.propose(effort(frame)).into());
-        Self { model, frame, matches, aligner, matched, queues: [scanned.into(), Queue::default(), Queue::default()] }
+    pub fn new(model: &'a Model, frame: &'a Pyramid, matches: &'a Matches, scanned: Vec<Proposal>, bars: Bars) -> Self {
+        let mut matched = matches.propose(effort(frame));
+        matched.retain(|proposal| proposal.strength >= bars.matched);
+        let (aligner, queues) =
+            (Aligner::new(frame, model.aspect()), [scanned.into(), Queue::default(), Queue::default()]);
+        Self { model, frame, matches, aligner, bars, matched: matched.into(), queues }
     }
 
     /// The best finding of each instance that reaches `least_odds`.
@@ -80,9 +89,9 @@ impl<'a> Cascade<'a> {
         for (number, (stage, appearance)) in STAGES.iter().zip(&self.model.appearances).enumerate() {
             let queue = &mut self.queues[number];
             queue.waiting.extend(looks.iter().map(Look::proposal));
-            let joining = matched.iter().copied().filter(|_| number == 0);
-            let align = |proposal: Proposal| self.aligner.align(appearance, proposal.pose, stage.looks);
-            looks = queue.take(scaled(stage.proposals)).into_iter().chain(joining).map(align).collect();
+            let mut proposals = queue.take(scaled(stage.proposals));
+            proposals.extend(matched.iter().filter(|_| number == 0));
+            looks = self.align_each(&proposals, appearance, stage.looks, self.bars.aligned[number]);
         }
         for proposal in matched.iter().take(scaled(STAGES[2].proposals)).filter(|it| it.strength >= STRONG_MATCH) {
             looks.extend(
@@ -90,6 +99,19 @@ impl<'a> Cascade<'a> {
             );
         }
         looks
+    }
+
+    /// The looks on one grid that reach the strength `bar`.
+    fn align_each(&mut self, proposals: &[Proposal], appearance: &Appearance, looks: usize, bar: f32) -> Vec<Look> {
+        let align = |aligner: &mut Aligner, proposal: &Proposal| {
+            Some(aligner.align_towards(bar, appearance, proposal.pose, looks))
+                .filter(|it| it.proposal().strength >= bar)
+        };
+        if proposals.len() <= ALIGNED_TOGETHER {
+            return proposals.iter().filter_map(|proposal| align(&mut self.aligner, proposal)).collect();
+        }
+        let aligner = || Aligner::new(self.frame, self.model.aspect());
+        proposals.par_iter().with_min_len(ALIGNED_TOGETHER / 2).map_init(aligner, align).flatten_iter().collect()
     }
 
     fn score(&self, look: &Look, least_odds: f32) -> Option<Finding> {

@@ -17,7 +17,8 @@ pub struct Detection {
     pub track: Option<u64>,
     /// From 0 to 1, on one scale for every landmark and scene.
     pub score: f32,
-    /// The part of the frame around the outline. Like a view's box, it is measured along pixel edges.
+    /// The part of the frame around the outline, less any empty corners that a round landmark leaves in it.
+    /// Like a view's box, it is measured along pixel edges.
     #[serde(rename = "box")]
     pub bounds: Rect,
     /// The view's region as it appears in the frame, along pixel edges. It may leave the frame.
@@ -38,7 +39,9 @@ impl Detection {
         evidence: Evidence,
     ) -> Self {
         let region = (&target.model.outline, &target.model.photo_from_unit);
-        Self::placed((&target.landmark, target.view), region, frame_from_unit, frame, score, evidence)
+        let placed = Self::placed((&target.landmark, target.view), region, frame_from_unit, frame, score, evidence);
+        let extent = target.model.extent.transformed(&(Homography::translation(0.5, 0.5) * *frame_from_unit));
+        Self { bounds: placed.bounds.intersection(&extent.bounds()), ..placed }
     }
 
     /// As [`Detection::new`], for a method that knows only a view's outline in the unit square, and where that lies.

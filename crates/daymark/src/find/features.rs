@@ -1,6 +1,6 @@
 //! A frame's keypoints, found once for every landmark.
 
-use daymark_vision::{Descriptor, Features, Gray, Homography, Pyramid, Sift, inverted_descriptor};
+use daymark_vision::{Descriptor, Features, Gray, Homography, Keypoint, Pyramid, Sift};
 use rayon::prelude::*;
 
 use crate::model::{Anchor, sift_options};
@@ -20,25 +20,21 @@ const SHRINK: f32 = 4.0;
 const PIXELS_PER_KEYPOINT: usize = 500;
 const FEWEST_KEYPOINTS: usize = 400;
 
-/// Keypoints, and then the same again as the frame's negative would have them.
 #[derive(Default)]
 pub(crate) struct FrameFeatures {
-    pub anchors: Vec<Anchor>,
+    /// Each keypoint as it is, and as the frame's negative would have it.
+    pub anchors: Vec<[Anchor; 2]>,
     pub descriptors: Vec<Descriptor>,
 }
 
 impl FrameFeatures {
     pub fn new(frame: &Pyramid) -> Self {
-        let parts = describe(frame, 1.0);
         let mut all = Self::default();
-        for (features, frame_from_part) in &parts {
-            all.anchors.extend(features.keypoints.iter().map(|keypoint| Anchor::new(keypoint, frame_from_part)));
-            all.descriptors.extend(&features.descriptors);
-        }
-        for (features, frame_from_part) in &parts {
-            all.anchors
-                .extend(features.keypoints.iter().map(|keypoint| Anchor::new(&keypoint.inverted(), frame_from_part)));
-            all.descriptors.extend(features.descriptors.iter().map(inverted_descriptor));
+        for (features, frame_from_part) in describe(frame, 1.0) {
+            let both =
+                |keypoint: &Keypoint| [*keypoint, keypoint.inverted()].map(|it| Anchor::new(&it, &frame_from_part));
+            all.anchors.extend(features.keypoints.iter().map(both));
+            all.descriptors.extend(features.descriptors);
         }
         all
     }

@@ -1,14 +1,16 @@
 //! Keypoint proposals: each good match implies a pose, which the other matches then support or not.
 
-use daymark_vision::{
-    DescriptorSet, FitOptions, Fitter, Homography, Pair, ROOT_SIFT_LENGTH, fit_affine, fit_homography,
-};
+use daymark_vision::{FitOptions, Fitter, FoldedSet, Homography, Pair, ROOT_SIFT_LENGTH, fit_affine, fit_homography};
+use rayon::prelude::*;
 
 use super::features::FrameFeatures;
-use crate::model::{Anchor, Model, Proposal, distance_squared, size};
+use crate::model::{Anchor, CORNERS, Model, Proposal, distance_squared, size};
 
 /// The furthest that two descriptors of one thing are apart, as a share of their length.
 const FURTHEST: f32 = 0.5;
+
+/// Keypoints that one thread matches at a time. Only large frames have more.
+const MATCHED_TOGETHER: usize = 2048;
 
 /// The best matches whose poses are tried.
 const SEEDS: usize = 60;
@@ -38,28 +40,42 @@ struct Match {
     distance: f32,
 }
 
-/// One landmark's matches in one frame, best first.
-pub(crate) struct Matches(Vec<Match>);
+/// One landmark's matches in one frame.
+pub(crate) struct Matches {
+    best_first: Vec<Match>,
+    /// Each one's height in the frame and its index, from the top down, so that a pose looks only at those near it.
+    top_down: Vec<(f32, usize)>,
+}
 
 impl Matches {
-    pub fn new(features: &FrameFeatures, model: &Model, descriptors: &DescriptorSet) -> Self {
-        let mut nearest = descriptors.nearest(&features.descriptors);
-        nearest.retain(|found| (found.distance as f32) < (FURTHEST * ROOT_SIFT_LENGTH).powi(2));
-        nearest.sort_by_key(|found| found.distance);
-        let matches = nearest.iter().map(|found| Match {
-            on_landmark: model.keypoints.anchors[found.nearest],
-            in_frame: features.anchors[found.query],
-            inverted: 2 * found.query >= features.anchors.len(),
-            distance: (found.distance as f32).sqrt() / ROOT_SIFT_LENGTH,
-        });
-        Self(matches.collect())
+    pub fn new(features: &FrameFeatures, model: &Model, descriptors: &FoldedSet) -> Self {
+        let parts: Vec<_> =
+            features.descriptors.par_chunks(MATCHED_TOGETHER).map(|it| descriptors.nearest(it)).collect();
+        let mut best_first = Vec::new();
+        for (both, anchors) in parts.iter().flatten().zip(&features.anchors) {
+            for ((nearest, &in_frame), inverted) in both.iter().zip(anchors).zip([false, true]) {
+                if (nearest.distance as f32) < (FURTHEST * ROOT_SIFT_LENGTH).powi(2) {
+                    let distance = (nearest.distance as f32).sqrt() / ROOT_SIFT_LENGTH;
+                    best_first.push(Match {
+                        on_landmark: model.keypoints.anchors[nearest.index],
+                        in_frame,
+                        inverted,
+                        distance,
+                    });
+                }
+            }
+        }
+        best_first.sort_by_key(|found| found.distance.to_bits());
+        let mut top_down: Vec<_> = best_first.iter().map(|found| found.in_frame.point[1]).zip(0..).collect();
+        top_down.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        Self { best_first, top_down }
     }
 
     /// The poses that the best matches grow into, each as strong as its support. `effort` multiplies their number.
     pub fn propose(&self, effort: f32) -> Vec<Proposal> {
-        let mut explained = vec![false; self.0.len()];
+        let mut explained = vec![false; self.best_first.len()];
         let mut proposals = Vec::new();
-        for (number, seed) in self.0.iter().enumerate().take((SEEDS as f32 * effort) as usize) {
+        for (number, seed) in self.best_first.iter().enumerate().take((SEEDS as f32 * effort) as usize) {
             let Some(anchor_from_unit) = seed.on_landmark.placement().inverse().filter(|_| !explained[number]) else {
                 continue;
             };
@@ -94,12 +110,12 @@ impl Matches {
     }
 
     fn pairs(&self, inliers: &[usize]) -> impl Iterator<Item = Pair> {
-        inliers.iter().map(|&n| [self.0[n].on_landmark.point, self.0[n].in_frame.point])
+        inliers.iter().map(|&n| [self.best_first[n].on_landmark.point, self.best_first[n].in_frame.point])
     }
 
     /// How much `inliers` say for a pose: each adds up to 1, the more alike its descriptors are.
     fn weight(&self, inliers: &[usize]) -> f32 {
-        inliers.iter().map(|&n| 1.0 - (self.0[n].distance / FURTHEST).powi(2)).sum()
+        inliers.iter().map(|&n| 1.0 - (self.best_first[n].distance / FURTHEST).powi(2)).sum()
     }
 
     /// Refits `pose` to the matches that agree with it, for as long as more come to agree.
@@ -123,7 +139,8 @@ impl Matches {
     fn inliers(&self, pose: &Homography, inverted: bool, seed: Option<&Match>) -> Vec<usize> {
         let tolerance = (TOLERANCE * size(pose)).powi(2) + 4.0;
         let mut inliers: Vec<usize> = Vec::new();
-        for (number, found) in self.0.iter().enumerate().filter(|(_, found)| found.inverted == inverted) {
+        for number in self.around(pose, inverted) {
+            let found = &self.best_first[number];
             let (Anchor { point, axes: [axis, _] }, seen) = (found.on_landmark, found.in_frame);
             let slack =
                 seed.map_or(0.0, |seed| SEED_TOLERANCE.powi(2) * distance_squared(seed.in_frame.point, seen.point));
@@ -135,11 +152,31 @@ impl Matches {
             let reach = distance_squared(seen.axes[0], [0.0; 2]);
             let turned_alike = distance_squared([tip[0] - expected[0], tip[1] - expected[1]], seen.axes[0])
                 < AXIS_TOLERANCE.powi(2) * reach;
-            let same_spot = |&other: &usize| distance_squared(self.0[other].in_frame.point, seen.point) < reach / 4.0;
+            let same_spot =
+                |&other: &usize| distance_squared(self.best_first[other].in_frame.point, seen.point) < reach / 4.0;
             if turned_alike && !inliers.iter().any(same_spot) {
                 inliers.push(number);
             }
         }
         inliers
+    }
+
+    /// The matches of one contrast that lie on or near the landmark at `pose`, best first.
+    fn around(&self, pose: &Homography, inverted: bool) -> Vec<usize> {
+        /// The reach of the tolerances, over the distance to the furthest corner.
+        const MARGIN: f32 = 1.5;
+        let centre = pose.apply([0.0; 2]);
+        let radius = CORNERS.iter().map(|&it| distance_squared(pose.apply(it), centre)).fold(0.0, f32::max).sqrt();
+        let reach = MARGIN * radius + 2.0;
+        let band = self.top_down[self.top_down.partition_point(|it| it.0 < centre[1] - reach)..].iter();
+        let is_near =
+            |found: &Match| found.inverted == inverted && (found.in_frame.point[0] - centre[0]).abs() <= reach;
+        let mut near: Vec<_> = band
+            .take_while(|it| it.0 <= centre[1] + reach)
+            .map(|it| it.1)
+            .filter(|&n| is_near(&self.best_first[n]))
+            .collect();
+        near.sort_unstable();
+        near
     }
 }

@@ -1,5 +1,6 @@
 //! Finding landmarks in a frame: propose poses, align them, and decide by one score.
 
+mod bars;
 mod cascade;
 mod detection;
 mod features;
@@ -8,9 +9,10 @@ mod instances;
 mod matches;
 mod score;
 
-use daymark_vision::{DescriptorSet, Image, Pyramid};
+use daymark_vision::{FoldedSet, Image, Pyramid};
 use rayon::prelude::*;
 
+use bars::Bars;
 use cascade::Cascade;
 pub use detection::Detection;
 use features::FrameFeatures;
@@ -53,15 +55,14 @@ impl Default for FindOptions {
 pub struct Finder {
     targets: Vec<Target>,
     /// Each target's keypoint descriptors, packed for matching.
-    descriptors: Vec<DescriptorSet>,
+    descriptors: Vec<FoldedSet>,
     options: FindOptions,
 }
 
 impl Finder {
     /// Prepares to find `targets`.
     pub fn new(targets: Vec<Target>, options: FindOptions) -> Self {
-        let descriptors =
-            targets.iter().map(|target| DescriptorSet::new(target.model.keypoints.descriptors())).collect();
+        let descriptors = targets.iter().map(|target| FoldedSet::new(target.model.keypoints.descriptors())).collect();
         Self { targets, descriptors, options }
     }
 
@@ -87,11 +88,13 @@ impl Finder {
     /// The findings that reach `least_odds`, best first, each with its target's index.
     pub(crate) fn search(&self, frame: &Pyramid, least_odds: f32) -> Vec<(usize, Finding)> {
         let templates: Vec<_> = self.targets.iter().map(|target| target.model.templates.as_slice()).collect();
-        let (features, scanned) = rayon::join(|| FrameFeatures::new(frame), || scan(frame, &templates, SMALLEST_CELL));
+        let bars = Bars::among(self.targets.len());
+        let (features, scanned) =
+            rayon::join(|| FrameFeatures::new(frame), || scan(frame, &templates, SMALLEST_CELL, bars.scanned));
         let findings = scanned.into_par_iter().enumerate().flat_map_iter(|(target, scanned)| {
             let model = &self.targets[target].model;
             let matches = Matches::new(&features, model, &self.descriptors[target]);
-            let findings = Cascade::new(model, frame, &matches, scanned).run(least_odds);
+            let findings = Cascade::new(model, frame, &matches, scanned, bars).run(least_odds);
             findings.into_iter().map(move |finding| (target, finding))
         });
         best_of_each_thing(&self.targets, findings.collect())

@@ -14,6 +14,9 @@ const MOST_PERSPECTIVE: f64 = 1.2;
 /// A correction that gains less agreement than this is the last.
 const LEAST_GAIN: f32 = 0.004;
 
+/// Alignment seldom lifts a look from this share of a strength to all of it.
+const HOPELESS: f32 = 0.65;
+
 /// Aligns one landmark in one frame.
 pub(crate) struct Aligner<'a> {
     frame: &'a Pyramid<'a>,
@@ -28,7 +31,12 @@ impl<'a> Aligner<'a> {
     }
 
     /// Corrects `pose` for as long as its agreement rises, looking at most `looks` times.
-    pub fn align(&mut self, appearance: &Appearance, mut pose: Homography, looks: usize) -> Look {
+    pub fn align(&mut self, appearance: &Appearance, pose: Homography, looks: usize) -> Look {
+        self.align_towards(f32::MIN, appearance, pose, looks)
+    }
+
+    /// As [`Aligner::align`], but gives up when the look is too weak ever to reach the strength `goal`.
+    pub fn align_towards(&mut self, goal: f32, appearance: &Appearance, mut pose: Homography, looks: usize) -> Look {
         let mut best = Look { pose, agreement: 0.0, distinction: 0.0, interior: 0.0 };
         for _ in 0..looks {
             if !self.is_plausible(&pose) {
@@ -39,7 +47,7 @@ impl<'a> Aligner<'a> {
             if gain > 0.0 {
                 (best, pose) = (look, corrected);
             }
-            if gain < LEAST_GAIN {
+            if gain < LEAST_GAIN || best.proposal().strength < HOPELESS * goal {
                 break;
             }
         }

@@ -36,6 +36,9 @@ const INTERIOR: f32 = 0.6;
 /// An interior with less than this share of the mask, as in a ring, is too little to judge by.
 const LEAST_INTERIOR: f32 = 0.15;
 
+/// The cosine between a pattern and a uniform texture that signs reach too, and the one that they do not.
+const UNIFORMITY: [f32; 2] = [0.27, 0.4];
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Appearance {
     grid: Grid,
@@ -48,7 +51,7 @@ pub(crate) struct Appearance {
     corrections: Vec<CellFilter>,
 }
 
-/// The landmark at one sharpness. Each pattern has unit length.
+/// The landmark at one sharpness. No pattern is longer than 1.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Patterns {
     whole: CellFilter,
@@ -119,8 +122,8 @@ impl Appearance {
         let common = masked(&rivals.mean_pattern(&self.grid), &self.mask);
         for patterns in &mut self.patterns {
             let whole = patterns.whole.weights(self.mask.len());
-            let particular = combine([(1.0, &whole), (-dot(&whole, &common), &common)]);
-            patterns.distinctive = CellFilter::new(&to_unit_length(particular));
+            let particular = to_unit_length(combine([(1.0, &whole), (-dot(&whole, &common), &common)]));
+            patterns.distinctive = CellFilter::new(&without_uniformity(particular, &self.mask));
         }
     }
 
@@ -182,6 +185,16 @@ fn interior_of(grid: &Grid, mask: &[u8]) -> Vec<u8> {
         mask.iter().map(|&it| f32::from(it)).sum::<f32>()
     });
     if sum(&interior) >= LEAST_INTERIOR * sum(mask) { interior } else { mask.to_vec() }
+}
+
+/// `pattern`, less the texture that it has all over if that is much of it, as in a view of mostly sky or stripes.
+/// What is left stays as faint as it is, so that such a view is not found on every blank wall.
+fn without_uniformity(pattern: Pattern, mask: &[u8]) -> Pattern {
+    let sums = std::array::from_fn(|channel| pattern.iter().map(|cell| cell[channel]).sum());
+    let uniform = masked(&vec![sums; pattern.len()], mask);
+    let (cosine, [harmless, overwhelming]) = (dot(&pattern, &uniform), UNIFORMITY);
+    let removed = ((cosine - harmless) / (overwhelming - harmless)).clamp(0.0, 1.0);
+    combine([(1.0, &pattern), (-removed * cosine, &uniform)])
 }
 
 fn masked(pattern: &Pattern, mask: &[u8]) -> Pattern {

@@ -6,6 +6,7 @@ mod background;
 mod clutter;
 mod colour;
 mod cutout;
+mod extent;
 mod grid;
 mod keypoints;
 mod proposal;
@@ -23,6 +24,7 @@ pub(crate) use appearance::{Appearance, Look};
 use colour::Colours;
 pub(crate) use colour::rectified;
 pub(crate) use cutout::Cutout;
+use extent::extent;
 pub(crate) use keypoints::{Anchor, Keypoints, sift_options};
 pub(crate) use proposal::{CORNERS, Proposal, Queue, distance_squared, size};
 pub use rating::{Flaw, Grade, Rating, rate};
@@ -43,6 +45,8 @@ pub struct Model {
     pub(crate) photo_from_unit: Homography,
     /// The region's outline in the unit square.
     pub(crate) outline: Polygon,
+    /// The part of the unit square that the landmark's edges reach.
+    pub(crate) extent: Polygon,
     pub(crate) templates: Vec<Templates>,
     pub(crate) keypoints: Keypoints,
     /// From coarse to fine.
@@ -52,7 +56,7 @@ pub struct Model {
 
 impl Model {
     /// Rises whenever a change of method makes cached models stale.
-    pub const VERSION: u32 = 3;
+    pub const VERSION: u32 = 5;
 
     /// Learns the landmark that `region` of `photo` shows. The region must pass [`Region::check`].
     pub fn learn(photo: &Image, region: &Region) -> Self {
@@ -65,7 +69,7 @@ impl Model {
         let rivals = Rivals::find(&templates, &appearances, cutout.aspect());
         appearances.iter_mut().for_each(|appearance| appearance.set_apart(&rivals));
         let (photo_from_unit, outline) = (cutout.photo_from_unit, cutout.outline.clone());
-        Self { photo_from_unit, outline, templates, keypoints, appearances, colours }
+        Self { photo_from_unit, outline, extent: extent(&cutout, &pixels), templates, keypoints, appearances, colours }
     }
 
     /// The landmark's width over its height, in its photo.

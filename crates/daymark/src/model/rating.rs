@@ -84,7 +84,7 @@ fn resized(cutout: &Cutout, pixels: &Pyramid, scale: f64) -> Image {
 }
 
 /// For each unmasked pixel, the largest change in any colour across it, along x and along y.
-fn steps(image: &Image) -> [Gray; 2] {
+pub(super) fn steps(image: &Image) -> [Gray; 2] {
     let (width, height) = (image.width().saturating_sub(2), image.height().saturating_sub(2));
     [[0, 1], [1, 0]].map(|[left, top]| {
         Gray::from_fn(width, height, |x, y| {

@@ -4,7 +4,7 @@
 //! synthetic clutter, and what the best of those false finds have in common is taken out of its patterns.
 //! What is left is particular to the landmark, and one threshold on it serves plain and rich landmarks alike.
 
-use daymark_vision::Pyramid;
+use daymark_vision::{Pyramid, ScanBars};
 
 use super::align::Aligner;
 use super::clutter::clutter;
@@ -19,6 +19,9 @@ const TRIED: usize = 400;
 /// The clutter's motifs are large, so it is scanned from cells of this many pixels.
 const SMALLEST_CELL: f32 = 4.0;
 
+/// The weakest correlation of a template with a place that is tried.
+const BARS: ScanBars = ScanBars { leading: 0.0, whole: 0.35 };
+
 const LOOKS: usize = 3;
 
 pub(super) struct Rivals {
@@ -30,7 +33,7 @@ impl Rivals {
     pub fn find(templates: &[Templates], appearances: &[Appearance], aspect: f64) -> Self {
         let clutter = Pyramid::new(clutter());
         let mut aligner = Aligner::new(&clutter, aspect);
-        let mut found = scan(&clutter, &[templates], SMALLEST_CELL).remove(0);
+        let mut found = scan(&clutter, &[templates], SMALLEST_CELL, BARS).remove(0);
         for (stage, appearance) in appearances.iter().enumerate() {
             let align = |proposal: Proposal| aligner.align(appearance, proposal.pose, LOOKS).proposal();
             found = Queue::from(found).take(TRIED >> stage).into_iter().map(align).collect();

@@ -1,12 +1,12 @@
 //! Template proposals: every landmark's templates, scanned over every size of the frame in tiles.
 
-use daymark_vision::{CELL, CellPeak, CellScanner, Cells, Homography, Pyramid};
+use daymark_vision::{CELL, CellPeak, CellScanner, Cells, FilterBank, Homography, Pyramid, ScanBars};
 use rayon::prelude::*;
 
 use super::background::whitening;
 use super::grid::Patch;
 use super::proposal::Proposal;
-use super::templates::{SCAN_CHANNELS, Templates};
+use super::templates::Templates;
 
 /// Sizes scanned for each halving of the frame. Windows of neighbouring shapes and alignment bridge the steps.
 const SIZES_PER_OCTAVE: f32 = 3.0;
@@ -20,9 +20,6 @@ const TILE: [usize; 2] = [192, 96];
 /// Cells beyond the frame's border that a window may cover, the ring of context included.
 const OVERHANG: usize = 2;
 
-/// The weakest correlation that is proposed.
-const LEAST_CORRELATION: f32 = 0.35;
-
 /// A block of windows at one size of the frame.
 struct Tile {
     /// A cell's side in the frame's pixels.
@@ -32,27 +29,27 @@ struct Tile {
     remaining: [usize; 2],
 }
 
-/// The proposals of each of `models`, in no order, from cells of `smallest_cell` pixels and more.
-pub(crate) fn scan(frame: &Pyramid, models: &[&[Templates]], smallest_cell: f32) -> Vec<Vec<Proposal>> {
-    let banks = || models.iter().flat_map(|templates| *templates).map(|templates| templates.bank.size());
-    let largest = banks().fold([0, 0], |most, size| [most[0].max(size[0]), most[1].max(size[1])]);
+/// Each model's proposals that reach `bars`, in no order, from cells of `smallest_cell` pixels and more.
+pub(crate) fn scan(frame: &Pyramid, models: &[&[Templates]], smallest_cell: f32, bars: ScanBars) -> Vec<Vec<Proposal>> {
+    let mut banks: Vec<_> = (0..).zip(models).flat_map(|(n, model)| model.iter().map(move |it| (n, it))).collect();
+    banks.sort_by_key(|(_, templates)| templates.bank.size());
+    let sizes = || banks.iter().map(|(_, templates)| templates.bank.size());
+    let largest = sizes().fold([0, 0], |most, size| [most[0].max(size[0]), most[1].max(size[1])]);
     let scan_tile = |(patch, scanner): &mut (Patch, CellScanner), tile: Tile| {
         tile.describe(frame, largest, patch);
-        scanner.prepare(&patch.cells);
+        scanner.prepare(&patch.cells, TILE.map(|side| side + 1));
         let mut found = Vec::new();
-        for (number, model) in models.iter().enumerate() {
-            for templates in model.iter().filter(|templates| tile.suits(templates.bank.size())) {
-                scanner.scan(&patch.cells, &templates.bank, TILE.map(|side| side + 1), LEAST_CORRELATION, |peak| {
-                    found.push((number, Proposal { pose: tile.pose(templates, &peak), strength: peak.correlation }));
-                });
-            }
+        for &(number, templates) in banks.iter().filter(|(_, templates)| tile.suits(templates.bank.size())) {
+            scanner.scan(&patch.cells, &templates.bank, bars, |peak| {
+                found.push((number, Proposal { pose: tile.pose(templates, &peak), strength: peak.correlation }));
+            });
         }
         found
     };
-    let tiles: Vec<_> = tiles(frame, smallest_cell).filter(|tile| banks().any(|size| tile.suits(size))).collect();
+    let tiles: Vec<_> = tiles(frame, smallest_cell).filter(|tile| sizes().any(|size| tile.suits(size))).collect();
     let found: Vec<_> = tiles.into_par_iter().map_init(Default::default, scan_tile).collect();
     let mut proposals = vec![Vec::new(); models.len()];
-    found.into_iter().flatten().for_each(|(number, proposal)| proposals[number].push(proposal));
+    found.into_iter().flatten().for_each(|(number, proposal): (usize, _)| proposals[number].push(proposal));
     proposals
 }
 
@@ -80,7 +77,7 @@ impl Tile {
         let step = self.cell / CELL as f32;
         patch.image.reshape(width, height);
         frame.resample(self.in_frame([0.0; 2]).map(|centre| centre - 2.0 * step), step, &mut patch.image);
-        patch.cells.describe(&patch.image, whitening(), SCAN_CHANNELS);
+        patch.cells.describe(&patch.image, whitening(), FilterBank::CHANNELS);
     }
 
     /// Where the centre of one of the tile's cells is in the frame.

@@ -12,15 +12,11 @@ use super::grid::{Grid, Pattern, combine, dot, to_unit_length};
 /// Cells in a window. Fewer propose more false places, and more miss the smallest landmarks.
 const WINDOW_CELLS: f64 = 48.0;
 
-/// The scan reads only the steadier half of the channels, which is twice as fast and finds as much.
-pub(super) const SCAN_CHANNELS: usize = 4;
-
 /// Each shape of window, as the landmark's width there over its width in the photo. The last is a slant of 53°.
 const WIDTH_FACTORS: [f64; 4] = [1.28, 1.0, 0.78, 0.6];
 
-/// Views synthesised for each shape, and the templates that stand for them. The scan's time grows with the second.
+/// Views synthesised for each shape. Fewer make the templates noisy, and more slow learning.
 const VIEWS: usize = 96;
-const TEMPLATES: usize = 3;
 
 /// The most extreme [`Slant`] synthesised. Further out, keypoints take over.
 const MOST_SHEAR: f64 = 0.4;
@@ -65,11 +61,11 @@ impl Templates {
             let pose = cutout.image_from_unit * unit_from_window * Homography::scaling(columns, rows);
             let mut pattern =
                 grid.without_ring(&grid.mean_pattern(pixels, jitters.iter().map(|&jitter| pose * jitter)));
-            pattern.iter_mut().for_each(|cell| cell[SCAN_CHANNELS..].fill(0.0));
+            pattern.iter_mut().for_each(|cell| cell[FilterBank::CHANNELS..].fill(0.0));
             to_unit_length(pattern)
         };
         let views: Vec<_> = slants.iter().zip(jitters.chunks(JITTERS)).map(view).collect();
-        let clusters = cluster(&views, TEMPLATES);
+        let clusters = cluster(&views, FilterBank::TEMPLATES);
         let templates = without_faint_cells(clusters.iter().map(|members| mean(&views, members)).collect());
         let mean_slant = |members: &Vec<usize>| {
             let mean =

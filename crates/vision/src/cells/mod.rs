@@ -17,7 +17,7 @@ mod whitening;
 
 pub use filter::CellFilter;
 use histograms::Histograms;
-pub use scan::{CellPeak, CellScanner, FilterBank};
+pub use scan::{CellPeak, CellScanner, FilterBank, ScanBars};
 pub use whitening::Whitening;
 
 use crate::Image;

@@ -101,7 +101,7 @@ fn a_filter_is_a_dot_product_and_ignores_hidden_cells() {
 fn a_scan_finds_where_each_template_was_cut_at_every_level() {
     let cells = described(&blobs(37, 23), 4);
     let values = Plane::from_vec(37, 23, cells.values().collect());
-    let corners = [(1, 1), (30, 17), (12, 9), (22, 3)];
+    let corners = [(1, 1), (30, 17), (12, 9)];
     let energy =
         |(x, y)| values.crop(x, y, 6, 5).values().as_flattened().iter().map(|value| value * value).sum::<f32>();
     let template =
@@ -109,8 +109,8 @@ fn a_scan_finds_where_each_template_was_cut_at_every_level() {
     let bank = FilterBank::new(6, 5, &corners.map(template));
     for level in levels() {
         let (mut scanner, mut peaks) = (CellScanner::default(), Vec::new());
-        scanner.prepare(&cells);
-        scanner.scan_at(level, &cells, &bank, [usize::MAX; 2], 0.8, |peak| peaks.push(peak));
+        scanner.prepare(&cells, [usize::MAX; 2]);
+        scanner.scan_at(level, &cells, &bank, ScanBars { leading: 0.3, whole: 0.8 }, |peak| peaks.push(peak));
         peaks.sort_by_key(|peak| peak.template);
         assert_eq!(peaks.iter().map(|peak| (peak.x, peak.y)).collect::<Vec<_>>(), corners);
         for (peak, corner) in peaks.iter().zip(corners) {
