@@ -45,7 +45,9 @@ impl FoldedSet {
     pub fn new(descriptors: &[Descriptor]) -> Self {
         let mut rows = Vec::new();
         for descriptors in descriptors.chunks(PANEL).take(Self::CAPACITY / PANEL) {
+            // Spare lanes hold a descriptor of zeros that is far from everything.
             let mut panel = [Lanes([0; PANEL]); ROWS];
+            panel[HALF / 4..].fill(Lanes([MIDDLE * 0x0101_0101; PANEL]));
             panel[ROWS - 1] = Lanes([FAR; PANEL]);
             for (lane, descriptor) in descriptors.iter().enumerate() {
                 let [sums, differences] = fold(descriptor).map(|half| half.map(|value| value / 2));
@@ -164,6 +166,8 @@ mod tests {
                 assert_eq!(FoldedSet::new(&stored).nearest_at(level, &queries), expected);
             }
         }
+        let lopsided = std::array::from_fn(|bin| if bin < HALF { 45 } else { 0 });
+        assert_eq!(FoldedSet::new(&[descriptor()]).nearest(&[lopsided])[0].map(|it| it.index), [0, 0]);
         assert!(FoldedSet::new(&[]).nearest(&[[0; 128]]).is_empty());
     }
 }

@@ -26,7 +26,7 @@ impl Bars {
         Self {
             scanned: ScanBars { leading: between(0.08, 0.18), whole: between(0.35, 0.4) },
             matched: between(0.15, 0.4),
-            aligned: [between(0.14, 0.26), between(0.16, 0.28), 0.0],
+            aligned: [between(0.12, 0.26), between(0.13, 0.28), 0.0],
         }
     }
 }

@@ -1,6 +1,8 @@
 //! Keypoint proposals: each good match implies a pose, which the other matches then support or not.
 
-use daymark_vision::{FitOptions, Fitter, FoldedSet, Homography, Pair, ROOT_SIFT_LENGTH, fit_affine, fit_homography};
+use daymark_vision::{
+    FitOptions, Fitter, FoldedSet, Homography, Pair, Point, ROOT_SIFT_LENGTH, fit_affine, fit_homography,
+};
 use rayon::prelude::*;
 
 use super::features::FrameFeatures;
@@ -43,8 +45,8 @@ struct Match {
 /// One landmark's matches in one frame.
 pub(crate) struct Matches {
     best_first: Vec<Match>,
-    /// Each one's height in the frame and its index, from the top down, so that a pose looks only at those near it.
-    top_down: Vec<(f32, usize)>,
+    /// Each one's place in the frame and its index, from the top down, so that a pose looks only at those near it.
+    top_down: Vec<(Point, usize)>,
 }
 
 impl Matches {
@@ -66,8 +68,8 @@ impl Matches {
             }
         }
         best_first.sort_by_key(|found| found.distance.to_bits());
-        let mut top_down: Vec<_> = best_first.iter().map(|found| found.in_frame.point[1]).zip(0..).collect();
-        top_down.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        let mut top_down: Vec<_> = best_first.iter().map(|found| found.in_frame.point).zip(0..).collect();
+        top_down.sort_unstable_by(|a, b| a.0[1].total_cmp(&b.0[1]));
         Self { best_first, top_down }
     }
 
@@ -168,14 +170,12 @@ impl Matches {
         let centre = pose.apply([0.0; 2]);
         let radius = CORNERS.iter().map(|&it| distance_squared(pose.apply(it), centre)).fold(0.0, f32::max).sqrt();
         let reach = MARGIN * radius + 2.0;
-        let band = self.top_down[self.top_down.partition_point(|it| it.0 < centre[1] - reach)..].iter();
-        let is_near =
-            |found: &Match| found.inverted == inverted && (found.in_frame.point[0] - centre[0]).abs() <= reach;
-        let mut near: Vec<_> = band
-            .take_while(|it| it.0 <= centre[1] + reach)
-            .map(|it| it.1)
-            .filter(|&n| is_near(&self.best_first[n]))
-            .collect();
+        let band = &self.top_down[self.top_down.partition_point(|(point, _)| point[1] < centre[1] - reach)..];
+        let band = &band[..band.partition_point(|(point, _)| point[1] <= centre[1] + reach)];
+        let is_near = |(point, n): &&(Point, usize)| {
+            (point[0] - centre[0]).abs() <= reach && self.best_first[*n].inverted == inverted
+        };
+        let mut near: Vec<_> = band.iter().filter(is_near).map(|&(_, n)| n).collect();
         near.sort_unstable();
         near
     }
