@@ -167,7 +167,7 @@ fn the_box_of_a_turned_round_sign_stays_tight() {
 
 #[test]
 fn a_sign_is_found_among_hundreds_of_landmarks() {
-    let (own, other) = (target("own", &sign(1), &Region::Whole), target("other", &street(9, 320, 240), &Region::Whole));
+    let (own, other) = (target("own", &sign(1), &Region::Whole), target("other", &sign(2), &Region::Whole));
     let finder = Finder::new([own].into_iter().chain(vec![other; 499]).collect(), FindOptions::default());
     let (scene, truth) = street_with(&sign(1), Placement::at([300.0, 200.0], 40.0));
     assert_outlines(&finder.find(&scene), &truth, 0.06);
