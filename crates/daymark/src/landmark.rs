@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::{Error, Position, Region, Result};
 
@@ -11,6 +12,9 @@ const MAX_NAME_CHARS: usize = 200;
 
 /// The most that one landmark's annotation may hold, as JSON.
 const MAX_ANNOTATION_BYTES: usize = 256 << 10;
+
+/// How deep its data may nest. JSON is read to a depth of 128, which must hold the catalog's and replies' own levels.
+const MAX_DATA_DEPTH: usize = 64;
 
 /// The largest visibility radius: a mountain, seen on a clear day.
 const MAX_RADIUS_M: f64 = 200_000.0;
@@ -105,6 +109,11 @@ impl Landmark {
         view.ok_or_else(|| Error::NotFound(format!("{:?} has no view {number}", self.name)))
     }
 
+    /// `name` in Unicode's composed form. Keyboards type `é` as one character, and macOS names files with two.
+    pub(crate) fn plain_name(name: &str) -> String {
+        name.nfc().collect()
+    }
+
     /// Checks that `name` can name a landmark, on a line of output and in a URL.
     pub fn check_name(name: &str) -> Result<()> {
         let fault = if name.chars().count() > MAX_NAME_CHARS {
@@ -185,6 +194,9 @@ impl Annotation {
         if let Some(link) = self.link.as_ref().filter(|link| !is_web_link(link)) {
             return Err(Error::Invalid(format!("the link {link:?} is not an http:// or https:// address")));
         }
+        if self.data.as_ref().is_some_and(|data| depth(data) > MAX_DATA_DEPTH) {
+            return Err(Error::Invalid(format!("data can nest {MAX_DATA_DEPTH} levels deep at most")));
+        }
         if self.to_json().len() > MAX_ANNOTATION_BYTES {
             return Err(Error::Invalid(format!("the annotation is over {} KB", MAX_ANNOTATION_BYTES >> 10)));
         }
@@ -194,6 +206,11 @@ impl Annotation {
     pub(crate) fn to_json(&self) -> String {
         serde_json::to_string(self).expect("maps with text keys serialise")
     }
+}
+
+fn depth(json: &serde_json::Value) -> usize {
+    let inner = json.as_array().into_iter().flatten().chain(json.as_object().into_iter().flat_map(|it| it.values()));
+    usize::from(json.is_array() || json.is_object()) + inner.map(depth).max().unwrap_or(0)
 }
 
 fn is_language_key(key: &str) -> bool {
@@ -234,6 +251,7 @@ mod tests {
             json!({"annotation": {"link": "javascript:alert(1)"}}),
             json!({"annotation": {"title": {"german": "Turm"}}}),
             json!({"annotation": {"data": "x".repeat(MAX_ANNOTATION_BYTES)}}),
+            json!({"annotation": {"data": (0..MAX_DATA_DEPTH).fold(json!({}), |inner, _| json!([inner]))}}),
             json!({"radius_m": 0}),
         ] {
             assert!(details(bad).check().is_err());

@@ -21,11 +21,12 @@ pub(super) struct Change<'a> {
 impl Catalog {
     /// Replaces a landmark's name and details.
     pub fn edit(&self, name: &str, version: Option<i64>, new_name: &str, details: Details) -> Result<Landmark> {
+        let new_name = &Landmark::plain_name(new_name);
         Landmark::check_name(new_name)?;
         details.check()?;
         let mut change = self.begin()?;
         let mut record = change.live(name, version)?;
-        if new_name != name {
+        if *new_name != record.landmark.name {
             change.check_free(new_name)?;
         }
         (record.landmark.name, record.landmark.details) = (new_name.into(), details);
@@ -151,7 +152,11 @@ impl Change<'_> {
 
     fn removed(&mut self, name: &str) -> Result<Vec<Record>> {
         let records = match Landmark::check_name(name) {
-            Ok(()) => record::load(&mut self.session, "name = $1 AND removed > 0", &[name.into()])?,
+            Ok(()) => record::load(
+                &mut self.session,
+                "name = $1 AND removed > 0",
+                &[Value::Text(Landmark::plain_name(name))],
+            )?,
             Err(_) => Vec::new(),
         };
         if records.is_empty() {

@@ -23,6 +23,9 @@ use self::record::Record;
 use crate::position::EARTH_RADIUS_M;
 use crate::{Error, Landmark, LandmarkId, Photo, Position, Result, ViewId};
 
+/// SQLite fails on a `LIKE` pattern of over 50,000 bytes.
+const MAX_SEARCH_CHARS: usize = 1000;
+
 /// The stored landmarks, in a SQLite file or a PostgreSQL database. Clones share their connections.
 ///
 /// Its methods block, so async code must call them from a thread that may.
@@ -115,6 +118,9 @@ impl Catalog {
 
     /// One page of landmarks, of `limit` at most.
     pub fn page(&self, listing: &Listing, limit: usize) -> Result<Vec<Landmark>> {
+        if listing.search.chars().count() > MAX_SEARCH_CHARS {
+            return Err(Error::Invalid(format!("a search can have {MAX_SEARCH_CHARS} characters at most")));
+        }
         let state = if listing.removed { "removed > 0" } else { "removed = 0" };
         let condition = format!("{state} AND name > $1 AND words LIKE $2 ESCAPE '!' ORDER BY name LIMIT $3");
         let search = record::searchable(&listing.search).replace('!', "!!").replace('%', "!%").replace('_', "!_");
@@ -181,8 +187,8 @@ pub(crate) fn sha256(bytes: &[u8]) -> String {
 
 /// Each of `names` that a landmark could have, once.
 fn name_keys<'a>(names: impl Iterator<Item = &'a str>) -> Vec<Value<'static>> {
-    let names: std::collections::BTreeSet<_> = names.filter(|name| Landmark::check_name(name).is_ok()).collect();
-    names.into_iter().map(Value::from).collect()
+    let names: std::collections::BTreeSet<_> = names.map(Landmark::plain_name).collect();
+    names.into_iter().filter(|name| Landmark::check_name(name).is_ok()).map(Value::Text).collect()
 }
 
 fn landmarks(records: Vec<Record>) -> Vec<Landmark> {

@@ -100,7 +100,7 @@ fn view_row(landmark: LandmarkId, view: &View) -> [Value<'static>; 10] {
 
 /// Text as it is stored for searching. PostgreSQL stores no NUL.
 pub(super) fn searchable(text: &str) -> String {
-    text.to_lowercase().replace(char::is_control, " ")
+    Landmark::plain_name(text).to_lowercase().replace(char::is_control, " ")
 }
 
 /// A landmark with one of its views.

@@ -30,8 +30,8 @@ const ROUTE: &str = "route.json";
 const LANDMARK: &str = "landmark.json";
 const END: &str = "end.json";
 
-/// Room for the largest annotation and the most views.
-const MAX_JSON_BYTES: u64 = 16 << 20;
+/// Room for the most views with polygons of a hundred corners, and for the longest route.
+const MAX_JSON_BYTES: u64 = 64 << 20;
 
 /// Tar pads each entry to a multiple of this, which is also the size of a header.
 const BLOCK: u64 = 512;
@@ -75,7 +75,13 @@ pub(crate) fn write_export(
 ) -> Result<usize> {
     write_whole(path, |file| {
         let mut archive = tar::Builder::new(file);
-        let mut add = |name: &str, bytes: &[u8]| append(&mut archive, name, bytes).map_err(Error::io(path));
+        let mut add = |name: &str, bytes: &[u8]| {
+            if name.ends_with(".json") && bytes.len() as u64 > MAX_JSON_BYTES {
+                let cause = format!("its {name} would be over the {} MB that `import` reads", MAX_JSON_BYTES >> 20);
+                return Err(Error::TooLarge { file: path.display().to_string(), cause });
+            }
+            append(&mut archive, name, bytes).map_err(Error::io(path))
+        };
         add(START, &to_json(&Start { format: FORMAT }))?;
         route.into_iter().try_for_each(|route| add(ROUTE, &to_json(route)))?;
         let mut count = 0;

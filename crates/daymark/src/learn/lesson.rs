@@ -62,7 +62,8 @@ impl Lesson {
     /// A lesson on all of `photo`, with no details.
     pub fn new(landmark: impl Into<String>, photo: PhotoSource) -> Self {
         let (region, details, expect) = Default::default();
-        Self { landmark: landmark.into(), photo, region, details, keep_details: false, camera: None, expect }
+        let landmark = Landmark::plain_name(&landmark.into());
+        Self { landmark, photo, region, details, keep_details: false, camera: None, expect }
     }
 
     /// The lesson in a row with the columns `landmark` and `image`, and any of the others that `learn --from` takes.

@@ -5,13 +5,16 @@ use std::path::Path;
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
-use roxmltree::{Document, Node};
+use roxmltree::{Document, Node, ParsingOptions};
 
-use crate::table::read_text_file;
-use crate::{Error, Position, Result};
+use crate::table::read_file;
+use crate::{Error, Landmark, Position, Result};
 
 /// Several weeks of one point a second.
-const MAX_GPX_BYTES: u64 = 256 << 20;
+pub(crate) const MAX_GPX_BYTES: u64 = 256 << 20;
+
+/// More elements and texts than a track of that size has. Each takes 72 bytes of memory.
+const MAX_NODES: u32 = 20_000_000;
 
 /// What a GPX file holds.
 pub(crate) struct Gpx {
@@ -22,7 +25,7 @@ pub(crate) struct Gpx {
 }
 
 pub(crate) struct GpxPoint {
-    pub position: Position,
+    position: Position,
     pub time: Option<Timestamp>,
     pub name: Option<String>,
     /// Its description, or else its comment.
@@ -30,22 +33,18 @@ pub(crate) struct GpxPoint {
 }
 
 impl Gpx {
+    /// Reads a file for its places and times, which are the same in every encoding that a name may be in.
     pub fn read(path: &Path) -> Result<Self> {
-        Self::from_bytes(path, &read_text_file(path)?)
-    }
-
-    /// `path` only names the file.
-    pub fn from_bytes(path: &Path, bytes: &[u8]) -> Result<Self> {
-        if bytes.len() as u64 > MAX_GPX_BYTES {
-            let cause = format!("a GPX file can have {} MB at most", MAX_GPX_BYTES >> 20);
-            return Err(Error::TooLarge { file: path.display().to_string(), cause });
-        }
-        Self::parse(encoding_rs::UTF_8.decode(bytes).0.trim_start())
+        Self::parse(&encoding_rs::UTF_8.decode(&read_file(path, MAX_GPX_BYTES)?).0)
             .map_err(|cause| Error::bad_file(path.display(), cause))
     }
 
-    fn parse(text: &str) -> Result<Self, String> {
-        let document = Document::parse(text).map_err(|cause| format!("not a GPX file ({cause})"))?;
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let options = ParsingOptions { nodes_limit: MAX_NODES, ..ParsingOptions::default() };
+        let document = Document::parse_with_options(text.trim_start(), options).map_err(|cause| match cause {
+            roxmltree::Error::NodesLimitReached => format!("a GPX file can have {MAX_NODES} XML nodes at most"),
+            cause => format!("not a GPX file ({cause})"),
+        })?;
         let root = Some(document.root_element()).filter(|root| root.has_tag_name("gpx")).ok_or("not a GPX file")?;
         let located = |node: Node| {
             point(node).map_err(|cause| format!("line {}: {cause}", document.text_pos_at(node.range().start).row))
@@ -64,6 +63,13 @@ impl Gpx {
     }
 }
 
+impl GpxPoint {
+    /// Its position. Every point must state one, so loggers with no fix and planners with no place write 0,0.
+    pub fn place(&self) -> Option<Position> {
+        Some(self.position).filter(|at| [at.lat, at.lon] != [0.0; 2])
+    }
+}
+
 fn named<'a, 'text>(parent: Node<'a, 'text>, name: &'static str) -> impl Iterator<Item = Node<'a, 'text>> {
     parent.children().filter(move |child| child.has_tag_name(name))
 }
@@ -76,7 +82,7 @@ fn point(node: Node) -> Result<GpxPoint, String> {
     Ok(GpxPoint {
         position: Position::new(degrees("lat")?, degrees("lon")?).map_err(|cause| cause.to_string())?,
         time: text("time").map(|text| utc(text).ok_or(format!("{text:?} is not a time"))).transpose()?,
-        name: text("name").map(String::from),
+        name: text("name").map(Landmark::plain_name),
         description: text("desc").or(text("cmt")).map(String::from),
     })
 }

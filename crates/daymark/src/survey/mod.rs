@@ -8,7 +8,7 @@ mod sighting;
 mod trail;
 
 pub use files::SightingFile;
-pub(crate) use gpx::{Gpx, GpxPoint};
+pub(crate) use gpx::{Gpx, GpxPoint, MAX_GPX_BYTES};
 pub use screen_time::{ScreenTime, Total};
 pub use sighting::Sighting;
 pub(crate) use sighting::{Crops, Gathered, OpenSightings};

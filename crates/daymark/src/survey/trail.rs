@@ -28,8 +28,7 @@ impl Trail {
         for path in paths.iter().map(AsRef::as_ref) {
             let before = runs.len();
             for segment in Gpx::read(path)?.segments {
-                let mut points: Vec<_> =
-                    segment.iter().filter_map(|point| Some((point.time?, point.position))).collect();
+                let mut points: Vec<_> = segment.iter().filter_map(|point| point.time.zip(point.place())).collect();
                 points.sort_by_key(|point| point.0);
                 runs.extend(points.chunk_by(|a, b| b.0.duration_since(a.0) <= LONGEST_STEP).map(<[_]>::to_vec));
             }
@@ -75,8 +74,11 @@ mod tests {
         let file = tempfile::NamedTempFile::new().unwrap();
         let point =
             |lon: f64, time: &str| format!("<trkpt lat='10' lon='{lon}'><time>2024-05-01T10:{time}Z</time></trkpt>");
-        let (first, second) =
-            ([point(179.999, "00:00"), point(-179.997, "00:20"), point(-179.9, "05:00")].concat(), point(0.0, "05:02"));
+        let no_fix = point(0.0, "00:10").replace("lat='10'", "lat='0'");
+        let (first, second) = (
+            [point(179.999, "00:00"), no_fix, point(-179.997, "00:20"), point(-179.9, "05:00")].concat(),
+            point(0.0, "05:02"),
+        );
         std::fs::write(&file, format!("<gpx><trk><trkseg>{first}</trkseg><trkseg>{second}</trkseg></trk></gpx>"))
             .unwrap();
         let trail = Trail::read(&[&file]).unwrap();
