@@ -203,11 +203,24 @@ fn a_video_cut_short_gives_its_frames_and_then_an_error() {
 #[ignore = "needs ffmpeg"]
 fn a_written_video_keeps_its_sources_time() {
     let folder = tempfile::tempdir().unwrap();
-    let (path, image) = (folder.path().join("out.mp4"), samples::street(1, 63, 47));
+    let (path, image) = (folder.path().join("take [error] two.mp4"), samples::street(1, 63, 47));
     let mut writer = VideoWriter::create(&path, (63, 47), Some(10.0)).unwrap();
     for (index, time_s) in (0..).zip([0.0, 0.1, 0.51, 0.6]) {
         writer.write(&daymark::Frame { index, time_s, image: image.clone() }).unwrap();
     }
     writer.finish().unwrap();
     assert_eq!(frames(&path).len(), 7);
+}
+
+#[test]
+#[ignore = "needs ffmpeg"]
+fn an_android_video_starts_its_length_before_it_was_created() {
+    let folder = tempfile::tempdir().unwrap();
+    let started = |name, tag| {
+        let tags = format!("-movflags use_metadata_tags -metadata creation_time=2026-05-01T10:00:03Z -metadata {tag}");
+        let path = film(folder.path(), name, &format!("-f lavfi -i color=s=32x32:d=3 {tags}"));
+        Video::open(path).unwrap().info().started.unwrap().to_string()
+    };
+    assert_eq!(started("android.mp4", "com.android.version=14"), "2026-05-01T10:00:00Z");
+    assert_eq!(started("dashcam.mp4", "make=other"), "2026-05-01T10:00:03Z");
 }

@@ -5,60 +5,17 @@
 use std::io::Cursor;
 use std::path::Path;
 
-use daymark::{Catalog, Details, Error, Guide, GuideState, Lessons, Moment, Photo, Position, Region, Route, samples};
-use fastrand::Rng;
+use daymark::{
+    Catalog, Details, Detector, Error, Event, FindOptions, Guide, GuideState, Identifier, IdentifyOptions, Image,
+    Lesson, Lessons, Method, Moment, Photo, PhotoSource, Position, Region, Route, SearchOptions, Source, Subjects,
+    Trail, samples,
+};
 use image::ImageFormat;
-
-/// What parsers trip over.
-const TOKENS: [&str; 22] = [
-    "\"",
-    ",",
-    ";",
-    "\t",
-    "\r",
-    "\n",
-    "\0",
-    "\u{feff}",
-    "é",
-    "−",
-    "-",
-    "NaN",
-    "1e999",
-    "1e-999",
-    "0",
-    "18446744073709551615",
-    "<",
-    ">",
-    "&#0;",
-    "[",
-    "{",
-    "null",
-];
-
-fn mangled(sound: &[u8], rng: &mut Rng) -> Vec<u8> {
-    let mut bytes = sound.to_vec();
-    for _ in 0..rng.u8(1..5) {
-        let start = rng.usize(..=bytes.len());
-        let span = start..bytes.len().min(start + rng.usize(..4));
-        let from = rng.usize(..sound.len());
-        let with = match rng.u8(..5) {
-            0 => rng.choice(TOKENS).unwrap().into(),
-            1 => sound[from..sound.len().min(from + rng.usize(..40))].to_vec(),
-            2 => span.clone().map(|_| rng.choice([0, 1, 0x7f, 0x80, 0xff]).unwrap()).collect(),
-            3 => span.clone().map(|_| rng.u8(..)).collect(),
-            _ => Vec::new(),
-        };
-        bytes.splice(span, with);
-    }
-    bytes
-}
 
 /// Parses mangled copies of `sound`, fewer of them the more `cost`ly that is.
 fn survives(sound: &[u8], cost: u64, parse: impl Fn(&[u8]) -> Result<(), Error>) {
     parse(sound).unwrap();
-    let rounds = std::env::var("MUTATIONS").map_or(2000, |count| count.parse().unwrap()) / cost;
-    for seed in 0..rounds {
-        let bytes = mangled(sound, &mut Rng::with_seed(seed));
+    for (seed, bytes) in samples::mangled(sound, cost) {
         let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| parse(&bytes)));
         let message = outcome.unwrap_or_else(|_| panic!("seed {seed}")).err().map(|error| error.to_string());
         assert!(!message.is_some_and(|message| message.contains('\n')), "seed {seed}");
@@ -140,17 +97,80 @@ fn photos() {
     }
 }
 
+/// A catalog with one landmark, `a`, and the picture of it.
+fn small_catalog(folder: &Path) -> (Catalog, Image) {
+    let (catalog, image) = (Catalog::open_or_create(folder.join("catalog.db")).unwrap(), samples::street(1, 160, 120));
+    daymark::learn_one(&catalog, Lesson::new("a", PhotoSource::Loaded(Photo::encode("a.jpg", &image).unwrap())))
+        .unwrap();
+    (catalog, image)
+}
+
 #[test]
 fn guide_states() {
-    let (folder, frame) = (tempfile::tempdir().unwrap(), samples::street(1, 160, 120));
-    let catalog = Catalog::open_or_create(folder.path().join("catalog.db")).unwrap();
-    let photo = daymark::PhotoSource::Loaded(Photo::encode("a.jpg", &frame).unwrap());
-    daymark::learn_one(&catalog, daymark::Lesson::new("a", photo)).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let (catalog, frame) = small_catalog(folder.path());
     let guide = Guide::new(&catalog, Route::parse("route".as_ref(), b"landmark\na\na\na").unwrap().0).unwrap();
     let watched = r#"[{"seen":{"stop":1,"side":"left","nearness":1.0},"first_s":0,"last_s":1,"looks_unseen":2}]"#;
     let state = format!(r#"{{"next":2,"ahead":{watched},"glimpsed":{watched},"passed":[0,1.0],"came_near":true}}"#);
     survives(state.as_bytes(), 2, |bytes| {
         let Ok(mut state) = serde_json::from_slice::<GuideState>(bytes) else { return Ok(()) };
         guide.step(&mut state, &frame, Moment { frame: 0, time_s: 9.0 }, None).map(drop)
+    });
+}
+
+#[test]
+fn gpx_tracks() {
+    let point =
+        |second: u8| format!("<trkpt lat='1.5' lon='-2'><time>2024-05-01T10:00:0{second}.5+02:00</time></trkpt>");
+    let gpx = format!("<?xml version='1.0'?><gpx xmlns='g'><trk><trkseg>{}{}</trkseg></trk></gpx>", point(1), point(2));
+    survives(gpx.as_bytes(), 2, |bytes| through_a_file(bytes, |path| Trail::read(&[path]).map(drop)));
+}
+
+#[test]
+fn a_damaged_journal_changes_no_sighting() {
+    let (folder, photo) = (tempfile::tempdir().unwrap(), Photo::encode("", &samples::street(1, 96, 64)).unwrap());
+    let paths = ["a.jpg", "b.jpg"].map(|name| folder.path().join(name));
+    paths.iter().for_each(|path| std::fs::write(path, photo.bytes()).unwrap());
+    let subjects = Subjects::from_photo(&photo, &Region::Whole);
+    let detector = Detector::new(&subjects, &Method::Sift, FindOptions::default()).unwrap();
+    let survey = |detector: &Detector, journal: &Path| {
+        let (options, mut sightings) = (SearchOptions { journal: Some(journal.into()), ..Default::default() }, vec![]);
+        let searched = daymark::search(detector, &paths.clone().map(Source::Photo), &options, |event| {
+            sightings.extend(if let Event::Sighting(sighting) = event { Some(sighting) } else { None });
+            Ok(())
+        });
+        searched.map(|()| sightings)
+    };
+    let journal = folder.path().join("journal");
+    let whole = survey(&detector, &journal).unwrap();
+    assert_eq!(whole.len(), 2);
+    let resume = |path: &Path| survey(&detector, path).map(|sightings| assert_eq!(sightings, whole));
+    survives(&std::fs::read(&journal).unwrap(), 10, |bytes| through_a_file(bytes, resume));
+
+    let other = Detector::new(&subjects, &Method::SiftCosine, FindOptions::default()).unwrap();
+    assert!(survey(&other, &journal).unwrap_err().to_string().contains("other landmarks or options"));
+}
+
+#[test]
+fn catalogs_and_their_caches() {
+    let folder = tempfile::tempdir().unwrap();
+    let (_, image) = small_catalog(folder.path());
+    let recognise = |path: &Path| {
+        let catalog = Catalog::open(path)?;
+        Detector::new(&Subjects::from_catalog(&catalog, &[])?, &Method::Default, FindOptions::default())?.find(&image);
+        Identifier::new(catalog)?.identify(&image.to_gray(), None, &IdentifyOptions::default()).map(drop)
+    };
+    recognise(&folder.path().join("catalog.db")).unwrap();
+    let sound = std::fs::read(folder.path().join("catalog.db")).unwrap();
+    // A disk changes bytes and moves none. Each page is as likely to be hit, or the large cached parts would take it all.
+    survives(b"12345678", 100, |salt| {
+        let (mut bytes, mut rng) = (sound.clone(), fastrand::Rng::with_seed(crc32fast::hash(salt).into()));
+        let used: Vec<_> = (0..bytes.len()).filter(|&n| bytes[n] != 0 && salt != b"12345678").collect();
+        for _ in 0..used.len().min(3) {
+            let page = rng.usize(..bytes.len() / 8192) * 8192;
+            let on_page = &used[used.partition_point(|&n| n < page)..used.partition_point(|&n| n < page + 8192)];
+            rng.choice(on_page).into_iter().for_each(|&n| bytes[n] = rng.u8(..));
+        }
+        through_a_file(&bytes, recognise)
     });
 }

@@ -66,9 +66,11 @@ impl Drop for Ffmpeg {
     }
 }
 
-/// The message of a log line that reports an error.
+/// The message of a log line that reports an error. Its first level counts, since a file's name may hold another.
 pub(super) fn error_in(line: &str) -> Option<&str> {
-    line.split_once("[error] ").or_else(|| line.split_once("[fatal] ")).map(|(_, message)| message.trim())
+    let levels = ["[info] ", "[warning] ", "[error] ", "[fatal] "];
+    let (start, level) = levels.into_iter().filter_map(|level| Some((line.find(level)?, level))).min()?;
+    levels[2..].contains(&level).then(|| line[start + level.len()..].trim())
 }
 
 /// A path in the form that ffmpeg takes for no option and no other protocol.

@@ -5,7 +5,7 @@ mod subjects;
 
 use std::borrow::Cow;
 
-use daymark_vision::{Homography, Image, Polygon, Pyramid};
+use daymark_vision::{Gray, Homography, Image, Polygon, Pyramid};
 use serde::{Deserialize, Serialize};
 
 use self::lowe::Lowe;
@@ -34,6 +34,7 @@ pub enum Method {
 pub struct Detector {
     engine: Engine,
     warnings: Vec<String>,
+    description: String,
 }
 
 enum Engine {
@@ -55,12 +56,17 @@ impl Detector {
                 (Engine::Lowe(Lowe::new(subjects, *method == Method::SiftCosine)?, options.min_score), Vec::new())
             }
         };
-        Ok(Self { engine, warnings })
+        Ok(Self { engine, warnings, description: format!("{method:?} {:?} {}", subjects.names(), options.min_score) })
     }
 
     /// A line for each view that the method can learn nothing from, and so will never find.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
+    }
+
+    /// What tells it from another that has no [`Detector::finder`]: its method, landmarks and least score.
+    pub(crate) fn description(&self) -> &str {
+        &self.description
     }
 
     /// The default method's finder, which is the one that can track.
@@ -82,7 +88,7 @@ impl Detector {
 
 impl From<Finder> for Detector {
     fn from(finder: Finder) -> Self {
-        Self { engine: Engine::Default(finder), warnings: Vec::new() }
+        Self { engine: Engine::Default(finder), warnings: Vec::new(), description: String::new() }
     }
 }
 
@@ -122,6 +128,13 @@ pub(crate) fn at_most(image: &Image, pixels: f32) -> (Cow<'_, Image>, Homography
     }
     let shrunk = Pyramid::new(image).shrunk(step);
     (Cow::Owned(shrunk), Homography::resizing(step.into(), step.into()))
+}
+
+/// `gray`, shrunk if `step` is over 1, and the transform back to it. It is several times faster than [`at_most`].
+pub(crate) fn gray_shrunk(gray: &Gray, step: f32) -> (Gray, Homography) {
+    let sides = [gray.width(), gray.height()];
+    let [width, height] = sides.map(|side| ((side as f32 / step.max(1.0)).round() as usize).max(1));
+    (gray.resized(width, height), Homography::resizing(sides[0] as f64 / width as f64, sides[1] as f64 / height as f64))
 }
 
 /// A frame at the size that the published methods work at, and the transform back to it.

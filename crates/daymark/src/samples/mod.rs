@@ -9,6 +9,7 @@
 //! assert!(outline.contains([300.0, 200.0]));
 //! ```
 
+mod mangled;
 mod sign;
 mod street;
 
@@ -17,6 +18,7 @@ use std::f32::consts::TAU;
 use daymark_vision::{Homography, Image, Point, Polygon, Pyramid, Rect};
 use fastrand::Rng;
 
+pub use self::mangled::mangled;
 pub use self::sign::{sign, sign_name};
 pub use self::street::street;
 use crate::draw::Colour;

@@ -1,7 +1,8 @@
 //! The record of a survey, from which an interrupted one goes on.
 //!
 //! It is JSON Lines: a header, and then sightings, each batch of which counts once a mark follows it. A mark says that
-//! a source is done, or holds all that is needed to go on inside one. Whatever follows the last mark is cut off.
+//! a source is done, or holds all that is needed to go on inside one. Each line is `[CHECKSUM,CONTENT]`. Whatever
+//! follows the last mark before a damaged line is cut off, and searched again.
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -77,7 +78,7 @@ impl Journal {
             (BufReader::new(&self.file), Vec::new(), 0, 0, Vec::new());
         while lines.read_until(b'\n', &mut line).map_err(Error::io(&self.path))? > 0 {
             read += line.len() as u64;
-            match serde_json::from_slice(&line).ok().filter(|_| line.ends_with(b"\n")) {
+            match intact(&line) {
                 Some(Line::DaymarkSurvey { format, .. }) if format > FORMAT => {
                     return refuse("written by a newer Daymark");
                 }
@@ -101,8 +102,14 @@ impl Journal {
 
     fn write(&mut self, line: &Line) -> Result<()> {
         let text = serde_json::to_string(line).map_err(|cause| Error::bad_file(self.path.display(), cause))?;
-        self.file.write_all((text + "\n").as_bytes()).map_err(Error::io(&self.path))
+        let line = format!("[{},{text}]\n", crc32fast::hash(text.as_bytes()));
+        self.file.write_all(line.as_bytes()).map_err(Error::io(&self.path))
     }
+}
+
+fn intact(line: &[u8]) -> Option<Line> {
+    let (checksum, text) = str::from_utf8(line).ok()?.strip_prefix('[')?.strip_suffix("]\n")?.split_once(',')?;
+    serde_json::from_str(text).ok().filter(|_| checksum.parse() == Ok(crc32fast::hash(text.as_bytes())))
 }
 
 /// Only a file can be gone on with.

@@ -134,7 +134,7 @@ fn settings(detector: &Detector, options: &SearchOptions) -> u32 {
         (views.collect::<Vec<_>>(), finder.least_odds())
     });
     let trail = options.trail.as_ref().map(|trail| (trail.start, trail.clock_offset));
-    let settings = (targets, options.track, options.video.fps, options.crops.is_some(), trail);
+    let settings = (targets, detector.description(), options.track, options.video.fps, options.crops.is_some(), trail);
     crc32fast::hash(&serde_json::to_vec(&settings).expect("plain data serialises"))
 }
 

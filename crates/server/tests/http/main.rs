@@ -2,5 +2,6 @@
 
 mod client;
 mod editing;
+mod mutations;
 mod recognising;
 mod safety;

@@ -10,6 +10,7 @@ use std::sync::mpsc::{Receiver, channel};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use daymark_vision::YuvCoding;
+use jiff::{SignedDuration, Timestamp};
 
 use super::input::Input;
 use super::log::Note;
@@ -36,6 +37,8 @@ pub(super) struct Decoder {
     planes: Vec<u8>,
     notes: Receiver<Note>,
     pub info: VideoInfo,
+    created: Option<Timestamp>,
+    is_android: bool,
     /// The times of the frames that were decoded after the last one sent.
     unsent: VecDeque<f64>,
     /// The number of frames up to the last one sent, and its time.
@@ -83,6 +86,8 @@ impl Decoder {
             planes: Vec::new(),
             notes,
             info: VideoInfo::default(),
+            created: None,
+            is_android: false,
             unsent: VecDeque::new(),
             frames_read: 0,
             time_s: 0.0,
@@ -124,7 +129,7 @@ impl Decoder {
 
     /// Takes in the log up to the next frame that is sent, or to its end.
     fn read_notes_to_frame(&mut self) -> Result<()> {
-        let Self { info, damage, frames_read, unsent, weights, .. } = self;
+        let Self { info, created, is_android, damage, frames_read, unsent, weights, .. } = self;
         let mut time_s = self.time_s;
         for note in &self.notes {
             match note {
@@ -142,14 +147,16 @@ impl Decoder {
                 }
                 Note::Position(position) => info.position = info.position.or(Some(position)),
                 // Apple's own date is the start of the recording where a clip was trimmed or copied later.
-                Note::Started(time) => info.started = Some(info.started.map_or(time, |other| other.min(time))),
+                Note::Created(time) => *created = Some(created.map_or(time, |other| other.min(time))),
+                Note::Android => *is_android = true,
                 Note::Text => return Err(unreadable(&self.input, "it is text")),
                 // A recording that starts between key frames logs errors before its first whole frame.
                 Note::Error(message) if *frames_read > 0 => *damage = damage.take().or(Some(message)),
                 Note::Error(_) => {}
             }
         }
-        self.time_s = time_s;
+        let since_start = SignedDuration::from_secs_f64(info.duration_s.filter(|_| *is_android).unwrap_or(0.0));
+        (info.started, self.time_s) = (created.and_then(|time| time.checked_sub(since_start).ok()), time_s);
         Ok(())
     }
 

@@ -7,6 +7,9 @@ use crate::Position;
 use crate::media::exif::recorded_position;
 use crate::media::ffmpeg::error_in;
 
+/// A longer duration, of over a year, is a damaged header's.
+const LONGEST_S: f64 = 4e7;
+
 /// What a line of ffmpeg's log tells.
 #[derive(Debug, PartialEq)]
 pub(super) enum Note {
@@ -14,7 +17,9 @@ pub(super) enum Note {
     FrameTime(Option<f64>),
     Decoded,
     Sent,
-    Started(Timestamp),
+    Created(Timestamp),
+    /// Android wrote the file, so its time of creation is when the recording ended.
+    Android,
     Duration(f64),
     /// A video stream's frame rate, and the weights of its luma.
     Stream(Option<f64>, [f32; 2]),
@@ -28,8 +33,8 @@ impl Note {
     pub fn of(line: &str) -> Option<Self> {
         // This may follow part of a line from another of ffmpeg's threads.
         if let Some((before, _)) = line.rsplit_once(" pts_time:") {
-            let microseconds = before.rsplit_once(" pts:")?.1.trim().parse::<f64>().ok();
-            return Some(Self::FrameTime(microseconds.map(|it| it / 1e6)));
+            let microseconds = before.rsplit_once(" pts:")?.1.trim().parse::<i64>().ok();
+            return Some(Self::FrameTime(microseconds.map(|it| it as f64 / 1e6)));
         }
         for (mark, note) in [("daymark.decoded=1", Self::Decoded), ("daymark.sent=1", Self::Sent)] {
             if line.ends_with(mark) {
@@ -41,9 +46,13 @@ impl Note {
         };
         let (subject, rest) = said.split_once(':')?;
         match subject.trim_end() {
-            "Duration" => {
+            // A tag of this name has spaces before its colon.
+            "Duration" if subject == "Duration" => {
                 let mut parts = rest.split(',').next()?.trim().split(':');
-                parts.try_fold(0.0, |sum, part| Some(60.0 * sum + part.parse::<f64>().ok()?)).map(Self::Duration)
+                parts
+                    .try_fold(0.0, |sum, part| Some(60.0 * sum + part.parse::<f64>().ok()?))
+                    .filter(|seconds| (0.0..LONGEST_S).contains(seconds))
+                    .map(Self::Duration)
             }
             "Stream #0" if rest.contains(": Video: ") && !rest.ends_with("(attached pic)") => {
                 let rate = rest.split(", ").find_map(|field| field.strip_suffix(" fps")?.parse::<f64>().ok());
@@ -51,8 +60,9 @@ impl Note {
             }
             // Cameras whose clock was never set write the start of an epoch.
             "creation_time" | "com.apple.quicktime.creationdate" => {
-                rest.trim().parse().ok().filter(|time: &Timestamp| time.as_second() > 86_400).map(Self::Started)
+                rest.trim().parse().ok().filter(|time: &Timestamp| time.as_second() > 86_400).map(Self::Created)
             }
+            "com.android.version" => Some(Self::Android),
             "location" | "com.apple.quicktime.location.ISO6709" => iso_6709(rest.trim()).map(Self::Position),
             subject => subject.starts_with("Input #0, tty,").then_some(Self::Text),
         }
@@ -90,13 +100,33 @@ mod tests {
             ("[info]     location        : -27.25+112.5+010.0/", Note::Position(Position { lat: -27.25, lon: 112.5 })),
             (
                 "[info]     creation_time   : 2024-05-01T10:00:00.000000Z",
-                Note::Started("2024-05-01T10:00Z".parse().unwrap()),
+                Note::Created("2024-05-01T10:00Z".parse().unwrap()),
             ),
             ("daymark.sent=1", Note::Sent),
             ("[h264 @ 0x55] [error] no frame!", Note::Error("no frame!".into())),
         ] {
             assert_eq!(Note::of(line), Some(note));
         }
-        assert_eq!(Note::of("[info]   Duration: N/A, bitrate: N/A"), None);
+        for line in [
+            "[info]   Duration: N/A, bitrate: N/A",
+            "[info]     Duration        : 301230000",
+            "[mov @ 0x55] [warning] file:take [error] two.mp4 has no edit list",
+        ] {
+            assert_eq!(Note::of(line), None, "{line}");
+        }
+    }
+
+    #[test]
+    fn a_mangled_log_gives_only_usable_numbers() {
+        let log = "[info]   Duration: 01:02:03.50, start: 0\n[info]   Stream #0:0: Video: h264, yuv420p(bt709), 25 fps\n\
+                   [info] location : -27.25+112.5/\n[info] creation_time : 2024-05-01T10:00:00Z\n\
+                   frame:1 pts:40000 pts_time:0.04\n[h264 @ 0x55] [error] no frame!";
+        for (seed, bytes) in crate::samples::mangled(log.as_bytes(), 1) {
+            for note in String::from_utf8_lossy(&bytes).lines().filter_map(Note::of) {
+                if let Note::Duration(number) | Note::Stream(Some(number), _) | Note::FrameTime(Some(number)) = note {
+                    assert!(number.is_finite(), "seed {seed}");
+                }
+            }
+        }
     }
 }
