@@ -5,6 +5,7 @@ mod durability;
 mod everyday;
 mod footage;
 mod guide;
+mod hard_cases;
 mod manual;
 mod studies;
 mod survey;

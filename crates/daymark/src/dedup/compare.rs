@@ -28,12 +28,16 @@ fn fit_frames(copy: &Signature, known: &Signature) -> impl Iterator<Item = Homog
 }
 
 fn fit_patches(copy: &Signature, known: &Signature, mirrored: bool) -> Option<Homography> {
-    let nearest = |spot: &'_ Spot| {
-        let same_way = known.spots[1..].iter().filter(|other| (spot.flipped != other.flipped) == mirrored);
-        same_way.map(|other| (spot.distance(other), *spot, *other)).min_by_key(|&(distance, ..)| distance)
+    let by_way: [(Vec<u64>, Vec<&Spot>); 2] = [false, true]
+        .map(|flipped| known.spots[1..].iter().filter(|it| it.flipped == flipped).map(|it| (it.code, it)).unzip());
+    let nearest = |spot: &Spot| {
+        let (codes, others) = &by_way[usize::from(spot.flipped != mirrored)];
+        // The least of bare distances vectorises, and most patches have no match whose place must then be found.
+        let distances = codes.iter().map(|code| (code ^ spot.code).count_ones());
+        let least = distances.clone().min().filter(|&least| least <= MOST_BITS_APART)?;
+        distances.zip(others).find(|&(distance, _)| distance == least).map(|(_, other)| (least, *spot, **other))
     };
     let mut matches: Vec<_> = copy.spots[1..].iter().filter_map(nearest).collect();
-    matches.retain(|&(distance, ..)| distance <= MOST_BITS_APART);
     matches.sort_by_key(|&(distance, ..)| distance);
 
     let sign = if mirrored { -1.0 } else { 1.0 };

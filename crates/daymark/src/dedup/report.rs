@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::{Copies, Duplicate};
-use crate::report::{Figure, Page};
+use crate::report::{Figure, MOST_PICTURES, Page};
 
 const SIDE: usize = 180;
 
@@ -13,13 +13,22 @@ pub fn copies_page(groups: &[Copies]) -> Page {
         let caption = format!("{}×{}, {}", copy.width, copy.height, copy.difference().unwrap_or("whole".into()));
         Figure::photo(&copy.source, SIDE).captioned(&copy.source).captioned(caption).chosen(place == 0)
     };
-    let sheets: Vec<Vec<_>> =
-        groups.par_iter().map(|group| group.copies.par_iter().enumerate().map(figure).collect()).collect();
+    let mut room = MOST_PICTURES;
+    let pictured = groups.iter().map_while(|group| {
+        let copies = &group.copies[..group.copies.len().min(room)];
+        room -= copies.len();
+        (!copies.is_empty()).then_some(copies)
+    });
+    let sheet = |copies: &[Duplicate]| copies.par_iter().enumerate().map(figure).collect();
+    let sheets: Vec<Vec<_>> = pictured.collect::<Vec<_>>().into_par_iter().map(sheet).collect();
     let mut page = Page::new("Copies");
     page.paragraph(format!(
         "Groups of copies: {}. The best copy of each is framed. No file was changed.",
         groups.len()
     ));
+    if groups.iter().map(|group| group.copies.len()).sum::<usize>() > MOST_PICTURES {
+        page.paragraph(format!("These are the first {MOST_PICTURES} pictures."));
+    }
     for (group, sheet) in groups.iter().zip(sheets) {
         page.heading(&group.best).sheet(sheet);
     }

@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 
 use daymark_vision::{Gray, Homography, Image, Keypoint, Point, Pyramid, Rect, SiftOptions};
 
+use crate::method::gray_shrunk;
 use crate::{Error, Photo, Result};
 
 /// Their signatures and the sorted keys take about 5 GB.
@@ -18,8 +19,13 @@ const MOST_PHOTOS: usize = 250_000;
 const THUMBNAIL_SIDE: usize = 128;
 /// Keypoints are found in a picture of this many times the thumbnail's size.
 const SEARCH_SCALE: usize = 2;
+/// Patches are read from a picture of up to this many times its size, in which the smallest is not blurred.
+const SOURCE_SCALE: usize = 4;
 /// The patches kept. More finds smaller crops.
 const SPOTS: usize = 128;
+/// No quarter of the picture's height has more of them than this, while another has keypoints to spare.
+const BANDS: usize = 4;
+const MOST_IN_BAND: usize = 40;
 /// A patch's side, in keypoint diameters, and in samples.
 const PATCH_DIAMETERS: f32 = 6.0;
 const SAMPLES: usize = 16;
@@ -53,7 +59,7 @@ pub(super) struct Spot {
 impl Signature {
     /// Decodes and reduces `photo`.
     pub fn new(photo: &Photo) -> Result<Self> {
-        Ok(Self::from_pixels(photo, &photo.decode()?))
+        Ok(Self::from_pixels(photo, &photo.decode_gray()?))
     }
 
     /// Refuses more photos than [`dedup`](super::dedup) can hold in memory.
@@ -62,9 +68,11 @@ impl Signature {
         (photos <= MOST_PHOTOS).then_some(()).ok_or_else(refusal)
     }
 
-    pub(crate) fn from_pixels(photo: &Photo, image: &Image) -> Self {
-        let (pyramid, (width, height)) = (Pyramid::new(image), (image.width(), image.height()));
-        let step = width.max(height) as f32 / THUMBNAIL_SIDE as f32;
+    pub(crate) fn from_pixels(photo: &Photo, gray: &Gray) -> Self {
+        let longer_side = |gray: &Gray| gray.width().max(gray.height()) as f32;
+        let (source, _) = gray_shrunk(gray, longer_side(gray) / (SOURCE_SCALE * THUMBNAIL_SIDE) as f32);
+        let (image, step) = (source.map(|level| [level; 4]), longer_side(&source) / THUMBNAIL_SIDE as f32);
+        let pyramid = Pyramid::new(&image);
         let thumbnail = pyramid.shrunk(step).to_gray();
         let (search_step, scale) = (step / SEARCH_SCALE as f32, 1.0 / SEARCH_SCALE as f64);
 
@@ -77,7 +85,7 @@ impl Signature {
             .chain(lasting_keypoints(&pyramid.shrunk(search_step).to_gray()).into_iter().map(around));
         let image_from_thumbnail = Homography::resizing(step.into(), step.into());
         let spots = patches.map(|(centre, sides)| Spot::new(&pyramid, &image_from_thumbnail, centre, sides)).collect();
-        Self { source: photo.name().into(), size: (width, height), file_bytes: photo.bytes().len(), thumbnail, spots }
+        Self { source: photo.name().into(), size: photo.size(), file_bytes: photo.bytes().len(), thumbnail, spots }
     }
 
     /// The better copy has the greater one.
@@ -96,6 +104,13 @@ fn lasting_keypoints(gray: &Gray) -> Vec<Keypoint> {
     let options = SiftOptions { contrast_threshold: 0.01, doubled: false, upright: true, ..SiftOptions::default() };
     let mut keypoints = options.extract(gray, None).keypoints;
     keypoints.sort_by(|a, b| (b.response * b.size).total_cmp(&(a.response * a.size)));
+    // A caption's letters are stronger than most of a picture, and would crowd it out.
+    let mut in_band = [0; BANDS];
+    keypoints.sort_by_cached_key(|keypoint| {
+        let band = &mut in_band[(keypoint.point[1] as usize * BANDS / gray.height()).min(BANDS - 1)];
+        *band += 1;
+        *band > MOST_IN_BAND
+    });
     keypoints.truncate(SPOTS);
     keypoints
 }

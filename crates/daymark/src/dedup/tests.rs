@@ -87,3 +87,10 @@ fn a_frame_with_other_traffic_is_no_copy_but_one_with_writing_across_it_is() {
     assert_eq!(groups(&[("scene", scene.clone()), ("written", written)]).len(), 1);
     assert_eq!(groups(&[("scene", scene.clone()), ("later", overlaid(&|x, y| traffic[(x, y)]))]), []);
 }
+
+#[test]
+fn a_contact_sheet_stops_at_its_limit() {
+    let copy = Duplicate { index: 0, source: "absent.jpg".into(), width: 1, height: 1, shows: 1.0, mirrored: false };
+    let page = copies_page(&vec![Copies { best: copy.source.clone(), copies: vec![copy; 1500] }; 3]).html();
+    assert!(page.contains("the first 2000 pictures") && page.matches("<figure").count() == 2000);
+}

@@ -1,6 +1,6 @@
 //! Whether one photo shows the model's object, by each method.
 
-use daymark_vision::{Homography, Image, Rect};
+use daymark_vision::{Gray, Homography, Image, Rect};
 use rayon::prelude::*;
 
 use super::expansion::{Examples, Inquiry};
@@ -57,8 +57,21 @@ impl Judge {
         })
     }
 
-    /// Judges a photo. One that is `in_pool` can be reconsidered.
-    pub fn look(&self, image: &Image, in_pool: bool) -> Opinion {
+    /// Judges a photo, and gives its brightness too. One that is `in_pool` can be reconsidered.
+    pub fn look(&self, photo: &Photo, in_pool: bool) -> Result<(Opinion, Gray)> {
+        let (mut opinion, gray) = match (&self.detector, &self.fingerprints) {
+            (None, None) => (Opinion::default(), photo.decode_gray()?),
+            _ => photo.decode().map(|image| (self.look_in_colour(&image), image.to_gray()))?,
+        };
+        if let Some(examples) = &self.examples {
+            let inquiry = examples.inquire(Described::new(&gray));
+            opinion.weigh(&inquiry);
+            opinion.inquiry = in_pool.then_some(inquiry);
+        }
+        Ok((opinion, gray))
+    }
+
+    fn look_in_colour(&self, image: &Image) -> Opinion {
         let mut opinion =
             self.fingerprints.as_ref().map(|finder| count_fingerprints(finder, image)).unwrap_or_default();
         if let Some(detector) = &self.detector {
@@ -68,11 +81,6 @@ impl Judge {
                 let bounds = bounds.outline().transformed(&Homography::scaling(scale, scale)).bounds();
                 opinion = Opinion { score: *score, bounds: Some(bounds), ..opinion };
             }
-        }
-        if let Some(examples) = &self.examples {
-            let inquiry = examples.inquire(Described::new(image));
-            opinion.weigh(&inquiry);
-            opinion.inquiry = in_pool.then_some(inquiry);
         }
         opinion
     }

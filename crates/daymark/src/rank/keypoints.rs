@@ -3,12 +3,12 @@
 //! Unlike `identify`'s verification, this takes an object at any turn, and one that is a small part of the photo.
 
 use daymark_vision::{
-    Descriptor, DescriptorSet, FitOptions, Fitter, Homography, Image, Keypoint, Motion, Pair, Point, Polygon, Rect,
+    Descriptor, DescriptorSet, FitOptions, Fitter, Gray, Homography, Keypoint, Motion, Pair, Point, Polygon, Rect,
     SiftOptions,
 };
 
 use crate::fingerprints::distance;
-use crate::method::at_most;
+use crate::method::gray_shrunk;
 use crate::model::Cutout;
 
 /// Photos are shrunk to this many pixels. More finds smaller objects, in proportionally more time.
@@ -59,19 +59,19 @@ pub(super) struct Located {
 }
 
 impl Described {
-    pub fn new(photo: &Image) -> Self {
+    pub fn new(photo: &Gray) -> Self {
         Self::within(photo, WORKING_PIXELS)
     }
 
-    fn within(photo: &Image, pixels: f32) -> Self {
+    fn within(photo: &Gray, pixels: f32) -> Self {
         let options = SiftOptions {
             max_keypoints: KEYPOINTS,
             contrast_threshold: LEAST_CONTRAST,
             root: true,
             ..SiftOptions::default()
         };
-        let (working, photo_from_working) = at_most(photo, pixels);
-        let found = options.extract(&working.to_gray(), None);
+        let (working, photo_from_working) = gray_shrunk(photo, (photo.values().len() as f32 / pixels).sqrt());
+        let found = options.extract(&working, None);
         let extent = Rect::new(0.0, 0.0, photo.width() as f32, photo.height() as f32);
         Self { keypoints: found.keypoints, descriptors: found.descriptors, photo_from_working, extent }
     }
@@ -94,7 +94,7 @@ impl Example {
     pub fn of_model(cutout: &Cutout) -> Self {
         let outline = cutout.outline.transformed(&cutout.image_from_unit);
         let is_opaque = |[x, y]: Point| cutout.image[(x as usize, y as usize)][3] > 0;
-        Described::within(&cutout.image, f32::INFINITY).example(outline, is_opaque)
+        Described::within(&cutout.image.to_gray(), f32::INFINITY).example(outline, is_opaque)
     }
 
     pub fn keypoints(&self) -> usize {

@@ -93,10 +93,9 @@ pub fn rank(
 }
 
 fn look(judge: &Judge, photo: &Photo, in_pool: bool, diverse: bool) -> Result<(Entry, Option<Signature>)> {
-    let image = photo.decode()?;
-    let entry =
-        Entry { source: photo.name().into(), pixels: image.values().len(), opinion: judge.look(&image, in_pool) };
-    Ok((entry, diverse.then(|| Signature::from_pixels(photo, &image))))
+    let (opinion, gray) = judge.look(photo, in_pool)?;
+    let entry = Entry { source: photo.name().into(), pixels: gray.values().len(), opinion };
+    Ok((entry, diverse.then(|| Signature::from_pixels(photo, &gray))))
 }
 
 fn result(index: usize, entries: &[Entry]) -> Ranked {

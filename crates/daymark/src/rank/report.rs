@@ -3,12 +3,9 @@
 use rayon::prelude::*;
 
 use super::Ranked;
-use crate::report::{Figure, Ink, Page};
+use crate::report::{Figure, Ink, MOST_PICTURES, Page};
 
 const SIDE: usize = 180;
-
-/// A page with more pictures than this is too heavy for a browser.
-const MOST_PICTURES: usize = 2000;
 
 /// Shows the `model` file and the results in order, read again from their files.
 pub fn ranking_page(model: &str, results: &[Ranked]) -> Page {

@@ -11,6 +11,9 @@ pub(crate) use plot::{Line, bars, curves};
 
 use crate::{Error, Result};
 
+/// A page with more pictures than this is too heavy for a browser.
+pub(crate) const MOST_PICTURES: usize = 2000;
+
 /// A report. Whatever text goes into it stays text.
 pub struct Page {
     title: String,

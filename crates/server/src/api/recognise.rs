@@ -71,7 +71,8 @@ pub async fn find(State(service): Shared, request: Request) -> Result<Json<Found
 
 pub async fn rank(State(service): Shared, request: Request) -> Result<Json<Ranking>> {
     let mut upload = Upload::read(request, &service, &service.recognitions).await?;
-    let answer = service.recognise(move |_| {
+    // On one of the recognition threads, it could not hand its photos to the others.
+    let answer = service.recognitions.run(move || {
         let (model, photos, region) = (upload.optional_photo(MODEL)?, upload.photos(PHOTO)?, upload.fields.region()?);
         let options = RankOptions { diverse: upload.fields.flag("diverse")?, ..RankOptions::default() };
         upload.finish()?;
