@@ -1,6 +1,6 @@
 // The catalog page: signing in, and the one panel that is open beside the list.
 
-import { call, landmarkPath, useToken } from "../api.js";
+import { Problem, call, landmarkPath, useToken } from "../api.js";
 import { byId, pickFile } from "../dom.js";
 import { addingPanel } from "./adding.js";
 import { LandmarkPanel } from "./landmark.js";
@@ -52,7 +52,10 @@ function pickPhoto(use) {
 async function signIn(token) {
   useToken(token);
   sessionStorage.removeItem("token");
-  page.mayEdit = (await call("GET", "token")).role === "full";
+  const { role } = await call("GET", "token").catch((problem) => {
+    throw problem.status === 401 ? new Problem(401, "that is not this server's token") : problem;
+  });
+  page.mayEdit = role === "full";
   sessionStorage.setItem("token", token);
   entrance.hidden = true;
   byId("workspace", HTMLElement).hidden = false;

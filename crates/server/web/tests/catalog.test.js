@@ -94,7 +94,7 @@ test("a wrong token is refused, and the adding token only adds", async (t) => {
   const page = await open(t, "catalog", DESKTOP);
   await page.getByLabel("Token").fill("wrong");
   await press(page, "Sign in");
-  await see(page, "needs the server's token");
+  await see(page, "not this server's token");
   await inspect(page, "catalog-sign-in");
   await page.getByLabel("Token").fill(ADD_TOKEN);
   await press(page, "Sign in");

@@ -16,6 +16,15 @@ const PROJECT = fileURLToPath(new URL("../../../..", import.meta.url));
 const DAYMARK = process.env.DAYMARK ?? join(PROJECT, "target/release/daymark");
 const CHROMIUM = process.env.CHROMIUM ?? execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
 
+const OFFLINE = [
+  "--disable-gpu",
+  "--disable-quic",
+  "--no-first-run",
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--disable-sync",
+];
+
 export const PHONE = { viewport: { width: 390, height: 844 }, isMobile: true, hasTouch: true };
 export const DESKTOP = { viewport: { width: 1360, height: 900 } };
 export const ADD_TOKEN = "a-token-that-only-adds";
@@ -39,7 +48,7 @@ export async function start(chromiumArguments = []) {
   const log = [];
   createInterface(server.stderr).on("line", (line) => log.push(line));
   const { url, token } = JSON.parse((await once(createInterface(server.stdout), "line"))[0]);
-  const browser = await chromium.launch({ executablePath: CHROMIUM, args: chromiumArguments });
+  const browser = await chromium.launch({ executablePath: CHROMIUM, args: [...OFFLINE, ...chromiumArguments] });
   after(async () => {
     await browser.close();
     server.kill();
