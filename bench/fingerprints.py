@@ -18,7 +18,7 @@ from pathlib import Path
 import cv2
 
 # Each suite, and the one frame in how many that a sample keeps.
-SUITES = {"storefronts": 3, "roadsigns": 2, "logos": 3, "video": 20}
+SUITES = {"storefronts": 4, "roadsigns": 2, "logos": 4, "video": 20}
 METHODS = ["--method sift", "--method sift-cosine", "--method fingerprints"]
 ABLATIONS = [
     "",
@@ -70,7 +70,12 @@ def sample(suite: Path, step: int, folder: Path) -> Path:
 def measure(tool: str, suite: Path, options: str) -> tuple[float, float]:
     """F1 at the best threshold, and the CPU time for a frame, learning included."""
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    figures = json.loads(subprocess.check_output([tool, "eval", "--json", "--min-score", "0", suite, *options.split()]))
+    command = [tool, "eval", "--json", "--min-score", "0", str(suite), *options.split()]
+    ran = subprocess.run(command, check=False, capture_output=True, text=True)
+    if not ran.stdout and "no usable fingerprints" in ran.stderr:
+        return 0, 0
+    assert ran.returncode == 0, ran.stderr
+    figures = json.loads(ran.stdout)
     seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
     frames = len({(row["source"], row["frame"]) for row in read(suite / "truth.csv")})
     rounds = len({row["round"] for row in read(suite / "models.csv")})

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 PROJECT = Path(__file__).parent.parent
 DAYMARK = os.environ.get("DAYMARK", str(PROJECT / "target/release/daymark"))
+FORM = {"Content-Type": "multipart/form-data; boundary=part"}
 
 
 def daymark(catalog: str, *arguments: str | Path) -> list[Any]:
@@ -18,6 +19,11 @@ def daymark(catalog: str, *arguments: str | Path) -> list[Any]:
     command = [DAYMARK, *arguments, "--json", "--catalog", catalog]
     printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
     return [json.loads(line) for line in printed.splitlines()]
+
+
+def form(parts: list[tuple[str, bytes]]) -> bytes:
+    head = '--part\r\nContent-Disposition: form-data; name="{}"\r\n\r\n'
+    return b"".join(head.format(name).encode() + content + b"\r\n" for name, content in parts) + b"--part--\r\n"
 
 
 class Server:
@@ -52,8 +58,9 @@ class Client:
 
     def send(self, method: str, path: str, body: bytes | None = None) -> tuple[int, bytes]:
         """The reply's status and body. The status is 0 when there was no reply."""
+        is_form = body is not None and body.startswith(b"--part")
         try:
-            self.connection.request(method, path, body, self.headers)
+            self.connection.request(method, path, body, self.headers | (FORM if is_form else {}))
             reply = self.connection.getresponse()
             return reply.status, reply.read()
         except (OSError, HTTPException):
