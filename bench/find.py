@@ -22,6 +22,7 @@ from typing import Any
 
 import cv2
 import numpy as np
+
 from find_score import MIN_OVERLAP, overlap
 from fingerprints import read, write
 
