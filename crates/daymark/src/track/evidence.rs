@@ -19,6 +19,9 @@ const LASTING_BONUS: f32 = 2.0;
 const DISTANT: f32 = 24.0;
 const HALF_BONUS_FRAMES: f32 = 1.0;
 
+/// What a track's best frame must reach. Small blobs of clutter last as well as signs do, and stay just under it.
+const LEAST_PEAK: f32 = 0.0;
+
 /// The weakest finding of a distant landmark that starts a track.
 pub(super) const WEAKEST_START: f32 = -3.0;
 
@@ -39,11 +42,14 @@ const COMPARABLE_SIZE: f32 = 0.7;
 pub(super) struct Tally {
     frames: u32,
     mean: f32,
+    /// Whether any frame has reached `LEAST_PEAK`.
+    has_peaked: bool,
 }
 
 impl Tally {
     pub fn add(&mut self, odds: f32) {
         self.frames = self.frames.saturating_add(1);
+        self.has_peaked |= odds >= LEAST_PEAK;
         self.mean +=
             (odds.clamp(-MOST_PER_FRAME, MOST_PER_FRAME) - self.mean) * (self.frames as f32).recip().max(NEWEST_SHARE);
     }
@@ -56,7 +62,7 @@ impl Tally {
 
     /// Whether the evidence suffices. It never does after one frame, unless that frame `stands_alone`.
     pub fn confirms(&self, size: f32, stands_alone: bool) -> bool {
-        if self.frames > 1 { self.belief(size) >= 0.0 } else { stands_alone && self.mean >= ENOUGH_ALONE }
+        if self.frames > 1 { self.has_peaked && self.belief(size) >= 0.0 } else { stands_alone && self.mean >= ENOUGH_ALONE }
     }
 }
 
@@ -75,4 +81,20 @@ fn distance(size: f32) -> f32 {
 /// A true copy of about that size, in the same light and camera, would be seen about as clearly.
 pub(super) fn is_outshone(finding: &Finding, clear: &Finding) -> bool {
     clear.odds >= finding.odds + OUTSHINING_LEAD && finding.size() > COMPARABLE_SIZE * clear.size()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_distant_track_is_confirmed_by_its_first_good_frame_and_never_by_lasting_alone() {
+        let mut tally = Tally::default();
+        for _ in 0..100 {
+            tally.add(-0.8);
+            assert!(!tally.confirms(DISTANT, false));
+        }
+        tally.add(0.1);
+        assert!(tally.confirms(DISTANT, false) && !tally.confirms(2.0 * DISTANT, false));
+    }
 }
