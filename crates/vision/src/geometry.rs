@@ -97,10 +97,13 @@ impl Polygon {
 
     /// Whether `point` is inside, by the even-odd rule.
     pub fn contains(&self, [x, y]: Point) -> bool {
-        let crosses = |&(a, b): &(Point, Point)| {
-            (a[1] > y) != (b[1] > y) && x < a[0] + (y - a[1]) * (b[0] - a[0]) / (b[1] - a[1])
-        };
-        self.sides().filter(crosses).count() % 2 == 1
+        self.crossings(y).filter(|&crossing| x < crossing).count() % 2 == 1
+    }
+
+    /// Where the sides cross the row `y`. A point of that row is inside if an odd number lie to its right.
+    pub fn crossings(&self, y: f32) -> impl Iterator<Item = f32> + '_ {
+        let crossing = move |(a, b): (Point, Point)| a[0] + (y - a[1]) * (b[0] - a[0]) / (b[1] - a[1]);
+        self.sides().filter(move |(a, b)| (a[1] > y) != (b[1] > y)).map(crossing)
     }
 
     /// The outline that `transform` carries this one to.

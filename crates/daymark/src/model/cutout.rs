@@ -43,9 +43,12 @@ impl Cutout {
         let [x, y, step] = [origin[0], origin[1], step].map(f64::from);
         let image_from_photo = Homography::scaling(1.0 / step, 1.0 / step) * Homography::translation(-x, -y);
         let inside = outline.transformed(&image_from_photo);
-        for (n, pixel) in image.values_mut().iter_mut().enumerate() {
-            if !inside.contains([(n % width) as f32, (n / width) as f32]) {
-                pixel[3] = 0;
+        for y in 0..height {
+            let crossings: Vec<f32> = inside.crossings(y as f32).collect();
+            for (x, pixel) in image.row_mut(y).iter_mut().enumerate() {
+                if crossings.iter().filter(|&&crossing| (x as f32) < crossing).count() % 2 == 0 {
+                    pixel[3] = 0;
+                }
             }
         }
         let outline = outline.transformed(&unit_from_photo);
