@@ -1,4 +1,4 @@
-//! The choice of instruction set, and the one instruction that portable vectors lack.
+//! The choice of instruction set, and the two instructions that portable vectors lack.
 
 use std::sync::LazyLock;
 
@@ -69,6 +69,20 @@ pub(crate) fn add_quad_dots<S: Simd>(simd: S, sums: S::i32s, unsigned: S::i32s, 
     }
     let pairs = unsigned.bitcast::<S::i8s>().pairwise_dot_product(signed.bitcast::<S::i8s>());
     sums + pairs.pairwise_widening_add()
+}
+
+/// Asks for `values` to be brought into the cache, where the CPU can be asked.
+#[inline(always)]
+pub(crate) fn prefetch<T>(values: &[T]) {
+    const CACHE_LINE: usize = 64;
+
+    for _value in values.iter().step_by(CACHE_LINE / size_of::<T>()).chain(values.last()) {
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: every x86-64 CPU has SSE, and a prefetch changes nothing that a program can see.
+        unsafe {
+            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(std::ptr::from_ref(_value).cast());
+        }
+    }
 }
 
 #[cfg(target_arch = "x86_64")]

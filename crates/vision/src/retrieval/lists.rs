@@ -7,9 +7,15 @@ use fearless_simd::{Simd, dispatch};
 use fearless_simd_macros::simd;
 
 use super::Word;
-use crate::simd::level;
+use crate::simd::{level, prefetch};
 
 const WORDS: usize = 1 << u16::BITS;
+
+/// Signatures that are ruled out together, in vectors.
+const BLOCK: usize = 16;
+
+/// A list is sent for this many lists before its turn. In a large catalog, hardly any is in the processor's cache.
+const LISTS_AHEAD: usize = 8;
 
 /// One stored descriptor.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -135,19 +141,32 @@ fn scan<S: Simd>(
         }
     }
     let mut near = vec![[0; 3]; 1024];
+    let mut coming = ranges.iter().skip(LISTS_AHEAD);
     for ranges in ranges.chunks(64) {
         let mut count = 0;
         for (index, range) in ranges {
+            coming.next().inspect(|(_, range)| prefetch(&lists.signatures[range.clone()]));
             if near.len() < count + range.len() {
                 near.resize(2 * (count + range.len()), [0; 3]);
             }
             let probe = probes[*index as usize].signature;
-            for (at, signature) in range.clone().zip(&lists.signatures[range.clone()]) {
-                let bits = (signature ^ probe).count_ones();
-                near[count] = [*index, at as u32, bits];
-                count += usize::from(bits <= max_bits);
+            for start in range.clone().step_by(BLOCK) {
+                // A block runs on into the next lists, which costs at most a needless second look.
+                let is_far = |block: &[u64; BLOCK]| {
+                    block.iter().fold(u64::MAX, |least, it| least.min((it ^ probe).count_ones().into()))
+                        > max_bits.into()
+                };
+                if range.len() > BLOCK / 4 && lists.signatures[start..].first_chunk().is_some_and(is_far) {
+                    continue;
+                }
+                for (at, signature) in (start..).zip(&lists.signatures[start..range.end.min(start + BLOCK)]) {
+                    let bits = (signature ^ probe).count_ones();
+                    near[count] = [*index, at as u32, bits];
+                    count += usize::from(bits <= max_bits);
+                }
             }
         }
+        near[..count].iter().for_each(|&[_, at, _]| prefetch(&lists.owners[at as usize..][..1]));
         for &[index, at, bits] in &near[..count] {
             found(index as usize, lists.owners[at as usize], bits);
         }
