@@ -101,7 +101,9 @@ pub use dedup::{Copies, Duplicate, Signature, dedup};
 pub use error::{Error, Result};
 pub use exchange::{export, read_export};
 pub use find::{Detection, Evidence, FindOptions, Finder, Target};
-pub use identify::{Advice, Candidate, Identification, Identifier, IdentifyOptions, Search, Status, enable_neural};
+pub use identify::{
+    Advice, Candidate, Identification, Identifier, IdentifyOptions, Search, Status, Weights, enable_neural,
+};
 pub use landmark::{Annotation, Details, Landmark, View};
 pub use learn::{Learned, Lesson, PhotoSource, learn, learn_one};
 pub use media::{Frame, Photo, Video};

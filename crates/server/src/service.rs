@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use daymark::{Catalog, Detector, FindOptions, Guide, Identifier, Route};
+use daymark::{Catalog, Detector, FindOptions, Guide, Identifier, Route, Weights};
 use tokio::sync::Semaphore;
 
 use crate::Limits;
@@ -43,6 +43,8 @@ impl Service {
     pub fn new(catalog: Catalog, access: Access, limits: Limits) -> daymark::Result<Self> {
         let threads = rayon::current_num_threads();
         let waiting = threads * limits.queue_per_thread;
+        // Missing weights should stop the start, and not the first photo by night.
+        catalog.neural()?.as_ref().map(Weights::network).transpose()?;
         Ok(Self {
             identifier: Identifier::new(catalog.clone())?.into(),
             catalog,

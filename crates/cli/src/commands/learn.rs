@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use daymark::{
     Annotation, Catalog, Details, Error, Identifier, Landmark, Learned, Lesson, Lessons, LookAlike, PhotoSource,
-    Position, Region, Result, photo_paths,
+    Position, Region, Result, Weights, photo_paths,
 };
 
 use super::Context;
@@ -13,7 +13,7 @@ use crate::output::{Output, counted, widest};
 #[derive(Args)]
 pub struct Learn {
     /// The landmark's name. Further photos under the same name add views
-    #[arg(required_unless_present_any = ["from", "neural"])]
+    #[arg(required_unless_present_any = ["from", "neural", "no_neural"])]
     name: Option<String>,
 
     /// Photos of it, or folders of them. With none, only its position and annotation change
@@ -31,6 +31,10 @@ pub struct Learn {
     /// Take the weights (model.safetensors of facebook/dinov2-small) from this folder, and download nothing
     #[arg(long, value_name = "FOLDER", requires = "neural")]
     weights: Option<PathBuf>,
+
+    /// Turn the catalog's neural features off, so that it needs no weights
+    #[arg(long, conflicts_with = "neural")]
+    no_neural: bool,
 
     #[command(flatten)]
     region: RegionArguments,
@@ -87,11 +91,12 @@ struct DetailArguments {
 impl Learn {
     pub fn run(self, context: &mut Context) -> Result<()> {
         if self.neural {
-            let is_all = self.name.is_none() && self.from.is_none();
-            enable_neural(context, self.weights.as_deref(), is_all)?;
-            if is_all {
-                return Ok(());
-            }
+            enable_neural(context, self.weights.as_deref())?;
+        } else if self.no_neural {
+            context.open_catalog()?.set_neural(None)?;
+        }
+        if self.name.is_none() && self.from.is_none() {
+            return Ok(());
         }
         let (name, region, details) = (self.name.unwrap_or_default(), self.region.region(), self.details.details()?);
         let lessons = match self.from {
@@ -144,20 +149,22 @@ fn lessons_on(name: &str, photos: &[PathBuf], region: &Region, details: &Details
     Ok(photos.into_iter().map(|path| path.map(lesson)).collect())
 }
 
-/// Turns neural features on and, when that `is_all` there is to do, gives them to the views that the catalog has.
-fn enable_neural(context: &mut Context, weights: Option<&Path>, is_all: bool) -> Result<()> {
+/// Turns neural features on, and gives them to the views that the catalog has.
+fn enable_neural(context: &mut Context, folder: Option<&Path>) -> Result<()> {
+    const MEGABYTE: u64 = 1_000_000;
+
     let (catalog, output) = (Catalog::open_or_create(&context.catalog)?, &mut context.output);
     let mut started = false;
-    daymark::enable_neural(&catalog, weights, |share| {
+    daymark::enable_neural(&catalog, folder, |bytes| {
         if !std::mem::replace(&mut started, true) {
             output.note("Downloading facebook/dinov2-small from Hugging Face.");
-            output.start_progress(Some(88), "MB");
+            output.start_progress(Some(Weights::BYTES / MEGABYTE), "MB");
         }
-        output.advance_to(88.0 * share);
+        output.advance_to((bytes / MEGABYTE) as f64);
     })?;
-    if is_all {
-        output.start_waiting("Learning neural features");
-        let views = Identifier::new(catalog.clone())?.update()?;
+    output.start_waiting("Learning neural features");
+    let views = Identifier::new(catalog.clone())?.update()?;
+    if views > 0 {
         output.note(format_args!("{} has neural features for {}.", catalog.name(), counted(views, "view")));
     }
     Ok(())

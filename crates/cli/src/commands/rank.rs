@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use daymark::{Photo, RankOptions, Ranked, Result};
+use daymark::{Photo, RankOptions, Ranked, Result, Weights};
 
 use super::Context;
 use super::learn::RegionArguments;
@@ -25,6 +25,14 @@ pub struct Rank {
     #[arg(long)]
     diverse: bool,
 
+    /// Give the photos that show nothing a second look with neural features, whose weights `learn --neural` fetches
+    #[arg(long, conflicts_with = "method")]
+    neural: bool,
+
+    /// Take the weights from this folder
+    #[arg(long, value_name = "FOLDER", requires = "neural")]
+    weights: Option<PathBuf>,
+
     /// Also write a contact sheet
     #[arg(long, value_name = "FILE.html", value_parser = parse_page_path)]
     html: Option<PathBuf>,
@@ -36,7 +44,8 @@ pub struct Rank {
 impl Rank {
     pub fn run(self, context: &mut Context) -> Result<()> {
         let (model, output) = (Photo::open(&self.model)?, &mut context.output);
-        let options = RankOptions { method: self.method.method()?, diverse: self.diverse };
+        let neural = self.neural.then(|| Weights::in_folder(self.weights.as_deref())).transpose()?;
+        let options = RankOptions { method: self.method.method()?, diverse: self.diverse, neural };
         let paths = daymark::distinct_photo_paths(&self.images);
         output.start_progress(Some(paths.len() as u64), "photos");
         let photos = paths.into_iter().map(|path| Photo::open(path?));

@@ -7,6 +7,7 @@ mod footage;
 mod guide;
 mod hard_cases;
 mod manual;
+mod neural;
 mod studies;
 mod survey;
 mod workspace;

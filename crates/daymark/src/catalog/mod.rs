@@ -21,7 +21,7 @@ pub use self::cache::Part;
 use self::database::{Database, ROWS_AT_ONCE, Value};
 use self::record::Record;
 use crate::position::EARTH_RADIUS_M;
-use crate::{Error, Landmark, LandmarkId, Photo, Position, Result, ViewId};
+use crate::{Error, Landmark, LandmarkId, Photo, Position, Result, ViewId, Weights};
 
 /// SQLite fails on a `LIKE` pattern of over 50,000 bytes.
 const MAX_SEARCH_CHARS: usize = 1000;
@@ -71,15 +71,29 @@ impl Catalog {
         self.number("SELECT revision FROM daymark")
     }
 
-    /// The folder of the network's weights if neural features are on, which is empty for Hugging Face's cache.
-    pub(crate) fn neural(&self) -> Result<Option<String>> {
+    /// Where the network's weights are, if neural features are on.
+    pub fn neural(&self) -> Result<Option<Weights>> {
         let sql = "SELECT neural FROM daymark WHERE neural IS NOT NULL";
-        Ok(self.database.session()?.rows(sql, &[], |row| row.try_get(0))?.pop())
+        let folder: Option<String> = self.database.session()?.rows(sql, &[], |row| row.try_get(0))?.pop();
+        Ok(folder.map(|folder| if folder.is_empty() { Weights::Cached } else { Weights::Folder(folder.into()) }))
     }
 
-    pub(crate) fn set_neural(&self, folder: &str) -> Result<()> {
+    /// Turns neural features on or off. [`enable_neural`](crate::enable_neural) also provides the weights.
+    ///
+    /// Features that were stored stay, for when they are turned on again.
+    pub fn set_neural(&self, weights: Option<&Weights>) -> Result<()> {
+        let folder = match weights {
+            Some(Weights::Folder(folder)) => {
+                Some(folder.to_str().ok_or_else(|| Error::bad_file(folder.display(), "its name is not UTF-8"))?)
+            }
+            Some(Weights::Cached) => Some(""),
+            None => None,
+        };
         let mut change = self.begin()?;
-        change.session.run("UPDATE daymark SET neural = $1", &[folder.into()])?;
+        match folder {
+            Some(folder) => change.session.run("UPDATE daymark SET neural = $1", &[folder.into()])?,
+            None => change.session.run("UPDATE daymark SET neural = NULL", &[])?,
+        }
         change.commit()
     }
 

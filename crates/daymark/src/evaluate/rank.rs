@@ -20,7 +20,8 @@ struct Ordering {
 
 pub(super) fn evaluate(run: &mut Run) -> Result<Evaluation> {
     let (searches, queries) = (searches(run)?, run.table("queries.csv", &["search", "model"], &["x", "y", "w", "h"])?);
-    let (started, options) = (Instant::now(), RankOptions { method: run.options.method.clone(), diverse: false });
+    let (started, options) =
+        (Instant::now(), RankOptions { method: run.options.method.clone(), ..RankOptions::default() });
     let asked = queries.rows().filter_map(|row| row.text("search")).collect();
     run.warn_of_strangers("results.csv has searches with no model", searches.keys().map(String::as_str), &asked);
     let mut orderings = Vec::new();

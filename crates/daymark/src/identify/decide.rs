@@ -20,7 +20,10 @@ const USUAL_TYPICAL: f32 = 6.8;
 const OVER_TYPICAL: f32 = 4.5;
 
 /// ...up to this much, which only two photos of one thing, or of copies of it, reach.
-pub(super) const BEYOND_CHANCE: f32 = 45.0;
+const BEYOND_CHANCE: f32 = 60.0;
+
+/// A mirror image asks for no more than this, since it is a true match when a facade is symmetrical.
+const BEYOND_MIRROR: f32 = 45.0;
 
 /// With fewer rivals than this, their median says little.
 pub(super) const FEW_RIVALS: usize = 8;
@@ -46,14 +49,41 @@ pub(super) struct Finding {
     pub candidate: Candidate,
 }
 
-/// The evidence that makes a landmark as likely as not, when it is the best of this many views.
-fn even_evidence(views: usize) -> f32 {
-    EVEN_EVIDENCE + EVIDENCE_A_DECADE * (views.max(1) as f32).log10()
+/// What a landmark's evidence is measured against.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Bar {
+    /// The number of views searched.
+    pub views: usize,
+    /// The evidence that chance gives the typical rival.
+    pub typical: f32,
+    /// The evidence that it gives the photo's mirror image, where that was tried.
+    pub mirrored: f32,
+    /// The doubt of anything that is found in this photo.
+    pub doubt: f32,
+}
+
+impl Bar {
+    /// The strength that makes a landmark as likely as not.
+    fn even(self) -> f32 {
+        let of_many = EVEN_EVIDENCE + EVIDENCE_A_DECADE * (self.views.max(1) as f32).log10();
+        let over = |chance: f32, most: f32| (of_many + OVER_TYPICAL * (chance - USUAL_TYPICAL).max(0.0)).min(most);
+        strength(over(self.typical, BEYOND_CHANCE).max(over(self.mirrored, BEYOND_MIRROR)), -self.doubt)
+    }
+
+    /// The score of `evidence` that nothing else speaks for or against.
+    pub fn score(self, evidence: f32) -> f32 {
+        chance(strength(evidence, 0.0) - self.even())
+    }
 }
 
 /// Evidence on the scale of log odds, less its doubt. Only the difference between two strengths means anything.
 pub(super) fn strength(evidence: f32, doubt: f32) -> f32 {
     STEEPNESS * ((evidence + EVIDENCE_FLOOR).ln() - doubt)
+}
+
+/// `evidence` with its strength raised as if by this factor.
+pub(super) fn scaled(evidence: f32, factor: f32) -> f32 {
+    ((evidence + EVIDENCE_FLOOR) * factor - EVIDENCE_FLOOR).max(0.0)
 }
 
 fn chance(log_odds: f32) -> f32 {
@@ -63,7 +93,7 @@ fn chance(log_odds: f32) -> f32 {
 impl Verification {
     /// From 0 to 1: about the chance that the photo shows the scene, if it is the best of `among` that were searched.
     pub fn score(&self, among: usize) -> f32 {
-        chance(strength(self.evidence, 0.0) - strength(even_evidence(among), 0.0))
+        Bar { views: among, ..Bar::default() }.score(self.evidence)
     }
 }
 
@@ -134,29 +164,38 @@ impl Findings {
                 finding.candidate =
                     Candidate { distance_m, ..Candidate::new(&finding.landmark, finding.view(), verified) };
             }
-            finding.candidate.evidence = ((evidence + EVIDENCE_FLOOR) * factor - EVIDENCE_FLOOR).max(0.0);
+            finding.candidate.evidence = scaled(evidence, factor);
             finding.strength += STEEPNESS * factor.ln();
         }
         self.extend([]);
     }
 
-    /// Scores each finding against what chance gives: the best of `views`, or of rivals with `typical` evidence.
-    pub fn score(&mut self, views: usize, typical: f32) {
-        let even = even_evidence(views) + OVER_TYPICAL * (typical - USUAL_TYPICAL).max(0.0);
-        let even = strength(even.min(BEYOND_CHANCE), 0.0);
-        self.0.iter_mut().for_each(|finding| finding.candidate.score = chance(finding.strength - even));
+    /// Scores each finding. A good position counts for no more than if its view were the only one searched: it cannot
+    /// make up for evidence that chance would give.
+    pub fn score(&mut self, bar: Bar) {
+        let (alone, mut ceiling) = (Bar { views: 1, ..bar }, 1.0_f32);
+        for Finding { strength, candidate, .. } in &mut self.0 {
+            ceiling = ceiling.min(chance(*strength - bar.even())).min(alone.score(candidate.evidence));
+            candidate.score = ceiling;
+        }
     }
 
     /// The median evidence of the best's rivals.
     pub fn typical_evidence(&self) -> f32 {
-        median(self.rivals().map(|rival| rival.candidate.evidence))
+        median(self.chance_evidence())
+    }
+
+    /// The evidence of each rival that has a pose. One that has none says nothing of how well a chance pose fits.
+    fn chance_evidence(&self) -> impl Iterator<Item = f32> {
+        self.rivals().map(|rival| rival.candidate.evidence).filter(|&evidence| evidence > 0.0)
     }
 
     /// The best finding, if its evidence could be chance and it has too few rivals to tell.
     pub fn unchallenged(&self) -> Option<&Finding> {
-        self.0
-            .first()
-            .filter(|best| best.candidate.evidence < 2.0 * BEYOND_CHANCE && self.rivals().count() < FEW_RIVALS)
+        // Where the rivals are unlike the photo, half as many will do.
+        let enough = if self.typical_evidence() <= USUAL_TYPICAL { FEW_RIVALS / 2 } else { FEW_RIVALS };
+        let could_be_chance = |best: &&Finding| best.candidate.evidence < 2.0 * BEYOND_MIRROR;
+        self.0.first().filter(could_be_chance).filter(|_| self.chance_evidence().count() < enough)
     }
 
     pub fn best_score(&self) -> f32 {

@@ -6,7 +6,6 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::cue::Cue;
-use super::decide::BEYOND_CHANCE;
 use super::index::Ballot;
 use super::sense::Sense;
 use super::{Identifier, Query};
@@ -17,6 +16,9 @@ const VOTERS: usize = 150;
 
 /// Views of the best votes that are kept. Some are the landmark's own.
 const SHORTLIST: usize = 6;
+
+/// The evidence from which two landmarks are said to look alike. Chance gives it only to houses of one pattern.
+const ALIKE: f32 = 45.0;
 
 /// Landmarks that are read at a time.
 const AT_ONCE: usize = 256;
@@ -61,8 +63,7 @@ impl Identifier {
         let Some(other) = self.catalog.landmarks_by_id(&[best.entry.landmark])?.pop() else { return Ok(None) };
         let views: Vec<_> = other.views.iter().filter(|view| view.id == best.entry.view).collect();
         let query = Query::of((*scene).clone());
-        let matches =
-            |scene: &std::sync::Arc<_>| query.verify(scene).is_some_and(|found| found.evidence >= BEYOND_CHANCE);
+        let matches = |scene: &std::sync::Arc<_>| query.verify(scene).is_some_and(|found| found.evidence >= ALIKE);
         Ok(self
             .scenes(Sense::Sift, &views)?
             .iter()

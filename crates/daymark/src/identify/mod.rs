@@ -24,14 +24,17 @@ mod vocabulary;
 
 use std::sync::Arc;
 
+use daymark_vision::Dinov2;
+
 use self::cache::Cache;
 use self::cue::Cue;
 pub use self::cue::{DEFAULT_ACCURACY_M, DEFAULT_RADIUS_M};
 pub use self::distractors::add_distractors;
 use self::index::Index;
 pub use self::look_alike::LookAlike;
+pub(crate) use self::neural::Exemplar;
 use self::neural::Thumbnail;
-pub use self::neural::{enable_neural, train_neural_vocabulary};
+pub use self::neural::{Weights, enable_neural, train_neural_vocabulary};
 pub use self::options::{IdentifyMethod, IdentifyOptions};
 use self::published::Models;
 pub use self::published::{Attention, Fate, Voter};
@@ -93,8 +96,8 @@ impl Identifier {
 
     fn inquire(&self, picture: &Gray, fix: Option<Fix>, min_score: f32) -> Result<Identification> {
         let (describer, cue) = (Describer::new(picture, &Region::Whole), Cue::new(fix));
-        let query = Query::of(describer.upright());
-        let mut inquiry = Inquiry::new(self, min_score);
+        let query = Query::upright(&describer);
+        let mut inquiry = Inquiry::new(self, &query, min_score);
         let nearby = inquiry.search(&query, cue)?;
         if let Some(widened) = cue.widened().filter(|_| inquiry.is_open()) {
             inquiry.search(&query, widened)?;
@@ -103,11 +106,11 @@ impl Identifier {
             inquiry.search_turned(&describer, cue, &nearby)?;
         }
         inquiry.challenge(&describer)?;
-        let is_neural = (inquiry.is_open() || inquiry.findings.is_tied()) && self.catalog.neural()?.is_some();
-        if is_neural {
-            inquiry.consult_network(&query, &Thumbnail::new(picture, &Region::Whole), cue)?;
+        let network = if inquiry.is_open() || inquiry.findings.is_tied() { self.network()? } else { None };
+        if let Some(network) = network {
+            inquiry.consult_network(network, &query, &Thumbnail::new(picture, &Region::Whole), cue)?;
         }
-        Ok(inquiry.decide(|| flaws::flaws(picture, &query.scene, is_neural)))
+        Ok(inquiry.decide(|| flaws::flaws(picture, &query.scene, network.is_some())))
     }
 
     /// Identifies a photo, at `fix` or else where its EXIF data says that it was taken.
@@ -117,14 +120,19 @@ impl Identifier {
 
     /// Verifies every view of a few of the catalog's landmarks, with no index, and returns each landmark, best first.
     pub fn compare(&self, query: &Query, landmarks: &[&Landmark]) -> Result<Vec<Candidate>> {
-        let mut inquiry = Inquiry::new(self, IdentifyOptions::default().min_score);
+        let mut inquiry = Inquiry::new(self, query, IdentifyOptions::default().min_score);
         inquiry.compare(query, landmarks)?;
         if let Some(thumbnail) = query.thumbnail.as_ref().filter(|_| inquiry.is_open())
-            && self.catalog.neural()?.is_some()
+            && let Some(network) = self.network()?
         {
-            inquiry.weigh_by_network(thumbnail)?;
+            inquiry.weigh_by_network(network, thumbnail)?;
         }
         Ok(inquiry.into_candidates())
+    }
+
+    /// The network, if the catalog has neural features.
+    fn network(&self) -> Result<Option<&'static Dinov2>> {
+        self.catalog.neural()?.map(|weights| weights.network()).transpose()
     }
 
     fn scenes(&self, sense: Sense, views: &[&View]) -> Result<Vec<Arc<Scene>>> {

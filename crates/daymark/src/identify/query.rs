@@ -1,10 +1,14 @@
 //! A photo's features, weighed by how much each can tell, and matched with scenes.
 
+use std::sync::OnceLock;
+
 use daymark_vision::{DescriptorSet, Match};
 
 use super::evidence::occupied_share;
+use super::index::Ballot;
 use super::neural::Thumbnail;
-use super::scene::{Scene, Spot};
+use super::scene::{Describer, Scene, Spot};
+use super::sense::Sense;
 use super::verify::{Link, Verification, verify};
 use super::vocabulary::Vocabulary;
 use crate::{Gray, LandmarkId, Point, Region};
@@ -46,6 +50,9 @@ pub struct Query {
     pub(super) scene: Scene,
     /// For each feature, the squared distance to the second nearest code of ordinary photos.
     rarities: Vec<f32>,
+    ballot: OnceLock<Ballot>,
+    /// The doubt of anything that is found in it.
+    pub(super) doubt: f32,
     /// What the network would be shown, unless the caller has the photo at hand.
     pub(super) thumbnail: Option<Thumbnail>,
 }
@@ -53,10 +60,16 @@ pub struct Query {
 impl Query {
     /// Describes all of `picture`.
     pub fn new(picture: &Gray) -> Self {
-        Self {
-            thumbnail: Some(Thumbnail::new(picture, &Region::Whole)),
-            ..Self::of(Scene::new(picture, &Region::Whole))
-        }
+        let thumbnail = Some(Thumbnail::new(picture, &Region::Whole));
+        Self { thumbnail, ..Self::upright(&Describer::new(picture, &Region::Whole)) }
+    }
+
+    pub(super) fn upright(describer: &Describer) -> Self {
+        Self { doubt: describer.doubt, ..Self::of(describer.upright()) }
+    }
+
+    pub(super) fn ballot(&self) -> &Ballot {
+        self.ballot.get_or_init(|| Ballot::new(Sense::Sift, &self.scene, usize::MAX))
     }
 
     pub(super) fn of(scene: Scene) -> Self {
@@ -64,6 +77,8 @@ impl Query {
         Self {
             rarities: ordinary.iter().map(|found| found.second_distance as f32 + 1.0).collect(),
             scene,
+            ballot: OnceLock::new(),
+            doubt: 0.0,
             thumbnail: None,
         }
     }

@@ -5,6 +5,7 @@ use std::cell::Cell;
 use bytemuck::{Pod, Zeroable, cast_slice, pod_collect_to_vec};
 use daymark_vision::{Code, Descriptor, Features, Keypoint, Sift, SiftOptions, mirrored_descriptor};
 
+use super::flaws::faintness;
 use super::vocabulary::Vocabulary;
 use crate::{Gray, Homography, Point, Polygon, Region};
 
@@ -108,6 +109,8 @@ pub(super) struct Describer {
     features: Features,
     /// The working picture, equalised.
     pub picture: Gray,
+    /// See [`faintness`].
+    pub doubt: f32,
     photo_from_working: Homography,
     /// A scene's pixels in one working pixel.
     scale: f32,
@@ -117,10 +120,11 @@ pub(super) struct Describer {
 impl Describer {
     pub fn new(photo: &Gray, region: &Region) -> Self {
         let WorkingPicture { picture, mask, photo_from_working } = WorkingPicture::new(photo, region, MAX_ENLARGING);
+        let doubt = faintness(&picture);
         let (picture, mut sift) = (picture.equalised(), SPARE_SIFT.take().unwrap_or_else(|| Sift::new(SIFT)));
         let features = sift.extract(&picture, mask.as_ref());
         let scale = (AREA / picture.values().len() as f32).sqrt();
-        Self { sift, features, picture, photo_from_working, scale, outline: outline(photo, region) }
+        Self { sift, features, picture, doubt, photo_from_working, scale, outline: outline(photo, region) }
     }
 
     pub fn descriptors(&self) -> &[Descriptor] {

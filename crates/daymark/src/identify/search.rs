@@ -2,7 +2,7 @@
 
 use super::Identifier;
 use super::cue::Cue;
-use super::decide::{Finding, Findings, strength};
+use super::decide::{Bar, Finding, Findings, strength};
 use super::index::{Ballot, Electorate, Tally};
 use super::lean::lean;
 use super::query::Query;
@@ -36,7 +36,10 @@ const DECISIVE: f32 = 0.98;
 const LEAST_LEAN: f32 = 6.0;
 
 /// The strongest features, which vote on whether the photo is turned.
-const TURN_FEATURES: usize = 300;
+const TURN_VOTERS: usize = 150;
+
+/// The strongest features, which are described again once it seems so.
+const TURNED_FEATURES: usize = 1000;
 
 /// A turn is tried when its best view has this many times the votes of the third turn's best.
 const TURN_LEAD: f32 = 1.3;
@@ -49,10 +52,7 @@ pub(super) struct Inquiry<'a> {
     min_score: f32,
     pub findings: Findings,
     widest: Search,
-    /// The number of views searched.
-    pub views: usize,
-    /// The evidence that chance gives here.
-    pub typical: f32,
+    pub bar: Bar,
 }
 
 /// A view to verify.
@@ -64,14 +64,13 @@ struct Suspect<'a> {
 }
 
 impl<'a> Inquiry<'a> {
-    pub fn new(identifier: &'a Identifier, min_score: f32) -> Self {
+    pub fn new(identifier: &'a Identifier, query: &Query, min_score: f32) -> Self {
         Self {
             identifier,
             min_score,
             findings: Findings::default(),
             widest: Search::Everywhere,
-            views: 0,
-            typical: 0.0,
+            bar: Bar { doubt: query.doubt, ..Bar::default() },
         }
     }
 
@@ -84,14 +83,14 @@ impl<'a> Inquiry<'a> {
     pub fn search(&mut self, query: &Query, cue: Cue) -> Result<Electorate> {
         let electorate = self.identifier.index.electorate(&cue)?;
         let views = electorate.views().count();
-        (self.widest, self.views) = (cue.search(), self.views + views);
+        (self.widest, self.bar.views) = (cue.search(), self.bar.views + views);
         if views > 0 {
             let count = match cue.search() {
                 Search::Nearby if views <= CROWDED => SHORTLIST,
                 Search::Nearby | Search::Everywhere => LONG_SHORTLIST,
                 Search::Widened => SHORT_SHORTLIST,
             };
-            let shortlist = electorate.vote(&Ballot::new(Sense::Sift, &query.scene, usize::MAX), count);
+            let shortlist = electorate.vote(query.ballot(), count);
             self.verify_shortlist(query, cue, &shortlist)?;
         }
         Ok(electorate)
@@ -101,7 +100,7 @@ impl<'a> Inquiry<'a> {
     pub fn search_turned(&mut self, describer: &Describer, cue: Cue, electorate: &Electorate) -> Result<()> {
         let best_votes = |degrees: f32| {
             let best =
-                electorate.vote(&Ballot::new(Sense::Sift, &describer.turned(degrees, TURN_FEATURES), TURN_FEATURES), 1);
+                electorate.vote(&Ballot::new(Sense::Sift, &describer.turned(degrees, TURN_VOTERS), TURN_VOTERS), 1);
             (best.first().map_or(0.0, |best| best.votes), degrees)
         };
         let lean = Some(lean(&describer.picture)).filter(|lean| lean.abs() >= LEAST_LEAN);
@@ -111,8 +110,8 @@ impl<'a> Inquiry<'a> {
         let Some(turn) = (if stands_out { Some(turns[0].1) } else { lean }).filter(|&turn| turn != 0.0) else {
             return Ok(());
         };
-        let query = Query::of(describer.turned(turn, usize::MAX));
-        let mut shortlist = electorate.vote(&Ballot::new(Sense::Sift, &query.scene, usize::MAX), SHORT_SHORTLIST);
+        let query = Query::of(describer.turned(turn, TURNED_FEATURES));
+        let mut shortlist = electorate.vote(query.ballot(), SHORT_SHORTLIST);
         shortlist.iter_mut().for_each(|tally| tally.doubt += TURNED_DOUBT);
         self.verify_shortlist(&query, cue, &shortlist)
     }
@@ -128,8 +127,8 @@ impl<'a> Inquiry<'a> {
             .filter_map(|scene| mirrored.verify(scene))
             .map(|it| it.evidence)
             .sum();
-        self.typical = self.typical.max(evidence);
-        self.findings.score(self.views, self.typical);
+        self.bar.mirrored = evidence;
+        self.findings.score(self.bar);
         Ok(())
     }
 
@@ -139,8 +138,8 @@ impl<'a> Inquiry<'a> {
         let suspects: Vec<_> =
             views.map(|(landmark, view)| Suspect { landmark, view, doubt: 0.0, distance_m: None }).collect();
         self.verify(query, Search::Everywhere, &suspects)?;
-        self.views = suspects.len();
-        self.findings.score(self.views, self.typical);
+        self.bar.views = suspects.len();
+        self.findings.score(self.bar);
         Ok(())
     }
 
@@ -160,8 +159,8 @@ impl<'a> Inquiry<'a> {
                 })
             };
             self.verify(query, cue.search(), &batch.iter().filter_map(suspect).collect::<Vec<_>>())?;
-            self.typical = self.findings.typical_evidence();
-            self.findings.score(self.views, self.typical);
+            self.bar.typical = self.findings.typical_evidence();
+            self.findings.score(self.bar);
             if self.findings.best_score() >= DECISIVE.max(self.min_score) {
                 break;
             }

@@ -37,7 +37,10 @@ impl Sense {
         }
         let learn = |photo: &Photo, view: &View| match (self, photo.decode_gray()?) {
             (Self::Sift, picture) => Ok(Scene::new(&picture, &view.region).to_bytes()),
-            (Self::Neural, picture) => Ok(Thumbnail::new(&picture, &view.region).scene(catalog)?.to_bytes()),
+            (Self::Neural, picture) => {
+                let network = catalog.neural()?.unwrap_or_default().network()?;
+                Ok(Thumbnail::new(&picture, &view.region).scene(network).to_bytes())
+            }
         };
         let damaged = || Error::Catalog { catalog: catalog.name().into(), cause: "a cached scene is damaged".into() };
         catalog

@@ -5,7 +5,9 @@ use rayon::prelude::*;
 
 use super::expansion::{Examples, Inquiry};
 use super::keypoints::{Described, Example};
+use super::{RankOptions, SHOWN};
 use crate::fingerprints::{Cascade, FingerprintFinder};
+use crate::identify::Exemplar;
 use crate::method::at_most;
 use crate::model::Cutout;
 use crate::{Detection, Detector, FindOptions, Method, Photo, Region, Result, Subjects, decode_view};
@@ -25,6 +27,7 @@ const DETECTOR_PIXELS: f32 = 1_000_000.0;
 pub(super) struct Judge {
     examples: Option<Examples>,
     detector: Option<Detector>,
+    exemplar: Option<Exemplar>,
     fingerprints: Option<FingerprintFinder>,
 }
 
@@ -41,14 +44,21 @@ pub(super) struct Opinion {
 }
 
 impl Judge {
-    pub fn new(model: &Photo, region: &Region, method: &Method) -> Result<Self> {
-        let subjects = Subjects::from_photo(model, region);
+    pub fn new(model: &Photo, region: &Region, options: &RankOptions) -> Result<Self> {
+        let (subjects, method) = (Subjects::from_photo(model, region), &options.method);
         let detector = || Detector::new(&subjects, method, FindOptions { min_score: LEAST_SCORE });
         Ok(match method {
             Method::Default => {
-                let example = Example::of_model(&Cutout::new(&decode_view(model, region)?, region));
+                let image = decode_view(model, region)?;
+                let example = Example::of_model(&Cutout::new(&image, region));
+                let exemplar = options.neural.as_ref().map(|weights| Exemplar::new(&image.to_gray(), region, weights));
                 let detector = (example.keypoints() < FEWEST_KEYPOINTS).then(detector).transpose()?;
-                Self { examples: Some(Examples::new(example)), detector, fingerprints: None }
+                Self {
+                    examples: Some(Examples::new(example)),
+                    detector,
+                    exemplar: exemplar.transpose()?,
+                    fingerprints: None,
+                }
             }
             Method::Fingerprints(options) => {
                 Self { fingerprints: Some(FingerprintFinder::new(&subjects, options)?.0), ..Self::default() }
@@ -67,6 +77,11 @@ impl Judge {
             let inquiry = examples.inquire(Described::new(&gray));
             opinion.weigh(&inquiry);
             opinion.inquiry = in_pool.then_some(inquiry);
+        }
+        if let Some(exemplar) = self.exemplar.as_ref().filter(|_| opinion.score < SHOWN)
+            && let Some((score, outline)) = exemplar.look_for(&gray).filter(|found| found.0 > opinion.score)
+        {
+            (opinion.score, opinion.bounds, opinion.via) = (score, Some(outline.bounds()), None);
         }
         Ok((opinion, gray))
     }

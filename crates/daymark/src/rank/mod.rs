@@ -13,11 +13,14 @@ use serde::Serialize;
 use self::judge::{Judge, Opinion};
 pub use self::report::ranking_page;
 use crate::dedup::Signature;
-use crate::{Method, Photo, Rect, Region, Result, for_each_ordered_within};
+use crate::{Method, Photo, Rect, Region, Result, Weights, for_each_ordered_within};
 
 /// Only this many photos, the first, are kept in memory to serve as examples and to be looked at again: about
 /// 400 MB. Later ones are judged against the examples that those gave.
 const POOL: usize = 1000;
+
+/// From this score up, a photo shows the object.
+const SHOWN: f32 = 0.5;
 
 /// How [`rank`] works.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -26,6 +29,8 @@ pub struct RankOptions {
     pub method: Method,
     /// Whether to fold each picture's copies into its best one.
     pub diverse: bool,
+    /// With these, the default method gives a second look to the photos that it finds nothing in, such as those by night.
+    pub neural: Option<Weights>,
 }
 
 /// One search result.
@@ -70,7 +75,7 @@ pub fn rank(
     options: &RankOptions,
     mut report: impl FnMut(Result<()>),
 ) -> Result<Vec<Ranked>> {
-    let (mut judge, mut photos) = (Judge::new(model, region, &options.method)?, photos.into_iter());
+    let (mut judge, mut photos) = (Judge::new(model, region, options)?, photos.into_iter());
     let (mut entries, mut signatures) = (Vec::new(), Vec::new());
     let mut look_at = |judge: &Judge, photos: &mut dyn Iterator<Item = _>, in_pool: bool, entries: &mut Vec<Entry>| {
         let look = |photo: Result<Photo>| look(judge, &photo?, in_pool, options.diverse);
@@ -100,7 +105,7 @@ fn look(judge: &Judge, photo: &Photo, in_pool: bool, diverse: bool) -> Result<(E
 
 fn result(index: usize, entries: &[Entry]) -> Ranked {
     let Entry { source, opinion, .. } = &entries[index];
-    let shows = opinion.fingerprints.map_or(opinion.score >= 0.5, |count| count > 0);
+    let shows = opinion.fingerprints.map_or(opinion.score >= SHOWN, |count| count > 0);
     Ranked {
         rank: 0,
         source: source.clone(),

@@ -44,7 +44,7 @@ fn a_small_sign_is_found_and_its_copies_fold_into_the_best() {
 fn fingerprints_order_by_count_and_then_by_size() {
     let plain = |side| Image::from_fn(side, side, |_, _| [80, 80, 80, 255]);
     let images = [("small", plain(40)), ("large", plain(90)), ("sign", with_sign(2, 170.0))];
-    let options = RankOptions { method: Method::Fingerprints(FingerprintOptions::default()), diverse: false };
+    let options = RankOptions { method: Method::Fingerprints(FingerprintOptions::default()), ..RankOptions::default() };
     let results = ranked(&sign(1), &images, &options);
     assert_eq!(results.iter().map(|result| result.source.as_str()).collect::<Vec<_>>(), ["sign", "large", "small"]);
     assert!(results[0].fingerprints >= Some(10) && shown(&results) == ["sign"], "{results:?}");

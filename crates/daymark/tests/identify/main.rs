@@ -2,6 +2,7 @@
 
 mod answers;
 mod index;
+mod neural;
 mod positions;
 mod published;
 

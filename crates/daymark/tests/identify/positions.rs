@@ -1,4 +1,5 @@
 use daymark::Search;
+use daymark::samples::street;
 
 use super::*;
 
@@ -43,4 +44,23 @@ fn a_view_is_found_from_where_its_camera_stood_and_a_moved_landmark_from_its_new
     assert_eq!([47.0, 47.02, 48.0].map(seen_from), [true, true, false]);
     town.catalog.edit("tower", None, "tower", details(48.0)).unwrap();
     assert_eq!([47.0, 47.02, 48.0].map(seen_from), [false, true, true]);
+}
+
+#[test]
+fn a_good_position_does_not_name_a_dark_photo_of_another_street() {
+    let town = Town::of([]);
+    let spot = |number: u64| fix(47.0 + 0.001 * number as f64, 15.0);
+    for number in 0..3 {
+        let details = Details { position: spot(number).map(|fix| fix.position), ..Details::default() };
+        town.learn(Lesson { details, ..lesson(&number.to_string(), &street(number, 480, 360)) });
+    }
+    let (identifier, mut named) = (town.identifier(), Vec::new());
+    for (number, darkness) in (3..19).flat_map(|number| [20, 40, 80].map(|darkness| (number, darkness))) {
+        let dark = street(number, 480, 360).to_gray().map(|gray| gray / darkness);
+        let reply = ask(&identifier, &dark, spot(number % 3));
+        named.extend(reply.landmark.map(|_| (number, darkness)));
+    }
+    assert_eq!(named, []);
+    let again = photograph_again(&street(1, 480, 360), 1).to_gray().map(|gray| gray / 10);
+    assert_eq!(ask(&identifier, &again, spot(1)).landmark.as_deref(), Some("1"));
 }

@@ -71,10 +71,12 @@ pub async fn find(State(service): Shared, request: Request) -> Result<Json<Found
 
 pub async fn rank(State(service): Shared, request: Request) -> Result<Json<Ranking>> {
     let mut upload = Upload::read(request, &service, &service.recognitions).await?;
+    let catalog = service.catalog.clone();
     // On one of the recognition threads, it could not hand its photos to the others.
     let answer = service.recognitions.run(move || {
         let (model, photos, region) = (upload.optional_photo(MODEL)?, upload.photos(PHOTO)?, upload.fields.region()?);
-        let options = RankOptions { diverse: upload.fields.flag("diverse")?, ..RankOptions::default() };
+        let (diverse, neural) = (upload.fields.flag("diverse")?, catalog.neural()?);
+        let options = RankOptions { diverse, neural, ..RankOptions::default() };
         upload.finish()?;
         let refusal = || Problem::invalid("send a multipart form with one model and one or more photo fields");
         let model = model.filter(|_| !photos.is_empty()).ok_or_else(refusal)?;

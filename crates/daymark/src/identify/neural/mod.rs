@@ -4,6 +4,7 @@
 //! are each other's nearest and agree on a pose. So, to a lesser degree, do two photos of any street, which is why
 //! their agreement only scales SIFT's evidence.
 
+mod exemplar;
 mod vocabulary;
 mod weights;
 
@@ -11,12 +12,14 @@ use std::path::Path;
 
 use daymark_vision::{DescriptorSet, Dinov2, FitOptions, Fitter, Match, Motion, Pair};
 
+pub(crate) use self::exemplar::Exemplar;
 pub(super) use self::vocabulary::quantiser;
 pub use self::vocabulary::train_neural_vocabulary;
+pub use self::weights::Weights;
 use super::scene::{AREA, Scene, Spot, outline};
 use super::verify::Verification;
 use super::vocabulary::CODE_LENGTH;
-use crate::{Catalog, Error, Gray, Homography, Polygon, Region, Result};
+use crate::{Catalog, Gray, Homography, Polygon, Region, Result};
 
 /// The patches that a region is cut into, about. Time grows a little faster than they do.
 const PATCHES: f32 = 400.0;
@@ -26,10 +29,10 @@ const SPOT_SIZE: f32 = 8.0;
 
 /// The tolerance is 1.3 patches.
 const FIT: FitOptions =
-    FitOptions { motion: Motion::Homography, tolerance: 36.0, max_trials: 60, max_squeeze: 2.5, max_scaling: 4.0 };
+    FitOptions { motion: Motion::Homography, tolerance: 36.0, max_trials: 200, max_squeeze: 2.5, max_scaling: 4.0 };
 
 /// The agreement of the best of a shortlist that holds no true view, typically. It leaves the evidence as it is.
-const NEUTRAL_AGREEMENT: f32 = 21.0;
+const NEUTRAL_AGREEMENT: f32 = 18.0;
 
 /// Among look-alikes, the neutral agreement is this many times the typical rival's.
 const OVER_TYPICAL: f32 = 1.5;
@@ -38,24 +41,21 @@ const OVER_TYPICAL: f32 = 1.5;
 const FLOOR: f32 = 0.3;
 
 /// The power of its agreement that scales a view's evidence. Higher names more by night, and more look-alikes by day.
-const POWER: f32 = 0.55;
+const POWER: f32 = 0.45;
 
 /// Turns neural features on for `catalog`, which remembers it. Its views get them when an [`Identifier`] next updates.
 ///
-/// The weights of `facebook/dinov2-small` are read from `folder`. Without one they are downloaded from Hugging Face into
-/// its usual cache, unless they are there; `progress` is then told the share that has arrived. Nothing else downloads.
+/// The weights are read from `folder`, or from the one that the catalog remembers if this machine has it. Otherwise they
+/// come from the cache, as [`Weights::provide`] tells.
 ///
 /// [`Identifier`]: super::Identifier
-pub fn enable_neural(catalog: &Catalog, folder: Option<&Path>, progress: impl FnMut(f64)) -> Result<()> {
-    let remembered = match folder {
-        Some(folder) => {
-            let folder = std::path::absolute(folder).map_err(Error::io(folder))?;
-            folder.to_str().ok_or_else(|| Error::bad_file(folder.display(), "its name is not UTF-8"))?.to_owned()
-        }
-        None => catalog.neural()?.filter(|folder| Path::new(folder).is_dir()).unwrap_or_default(),
+pub fn enable_neural(catalog: &Catalog, folder: Option<&Path>, progress: impl FnMut(u64)) -> Result<()> {
+    let weights = match (folder, catalog.neural()?) {
+        (None, Some(Weights::Folder(remembered))) if remembered.is_dir() => Weights::Folder(remembered),
+        _ => Weights::in_folder(folder)?,
     };
-    weights::provide(&remembered, progress)?;
-    catalog.set_neural(&remembered)
+    weights.provide(progress)?;
+    catalog.set_neural(Some(&weights))
 }
 
 /// A region of a photo, at the size that the network takes.
@@ -87,9 +87,8 @@ impl Thumbnail {
         Self { picture: Gray::from_fn(width, height, |x, y| self.picture[(width - 1 - x, y)]), ..self.clone() }
     }
 
-    /// Runs the network, whose weights are where `catalog` says.
-    pub fn scene(&self, catalog: &Catalog) -> Result<Scene> {
-        let tokens = weights::network(|| Ok(catalog.neural()?.unwrap_or_default()))?.tokens(&self.picture);
+    pub fn scene(&self, network: &Dinov2) -> Scene {
+        let tokens = network.tokens(&self.picture);
         let (side, scale) = (Dinov2::PATCH_SIDE, (AREA / self.picture.values().len().max(1) as f32).sqrt());
         let photo_from_scene =
             self.photo_from_picture * Homography::scaling(f64::from(1.0 / scale), f64::from(1.0 / scale));
@@ -98,7 +97,7 @@ impl Thumbnail {
         let spots = (0..tokens.len()).map(|patch| Spot { point: centre(patch), size: SPOT_SIZE });
         let inside = |(spot, _): &(Spot, _)| self.outline.contains(photo_from_scene.apply(spot.point));
         let (spots, codes) = spots.zip(vocabulary::encode(&tokens)).filter(inside).unzip();
-        Ok(Scene { spots, codes, photo_from_scene, outline: self.outline.clone() })
+        Scene { spots, codes, photo_from_scene, outline: self.outline.clone() }
     }
 }
 

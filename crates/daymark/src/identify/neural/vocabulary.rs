@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use daymark_vision::{Code, PrincipalAxes, Quantiser, Token, shorten};
 use rayon::prelude::*;
 
-use super::{Thumbnail, weights};
+use super::{Thumbnail, Weights};
 use crate::identify::vocabulary::{CODE_LENGTH, balanced_axes};
 use crate::{Error, Photo, Region, Result};
 
@@ -40,7 +40,7 @@ pub(super) fn encode(tokens: &[Token]) -> Vec<Code> {
 /// Learns the vocabulary of neural features from ordinary street photos. The weights must be in the cache.
 #[doc(hidden)]
 pub fn train_neural_vocabulary(photos: &[Photo]) -> Result<Vec<u8>> {
-    let network = weights::network(|| Ok(String::new()))?;
+    let network = Weights::Cached.network()?;
     let sample = |photo: &Photo| -> Result<Vec<Token>> {
         let thumbnail = Thumbnail::new(&photo.decode_gray()?, &Region::Whole);
         Ok(network.tokens(&thumbnail.picture).into_iter().step_by(SAMPLING).collect())

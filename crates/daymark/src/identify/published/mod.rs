@@ -1,4 +1,4 @@
-//! i-SIFT as published (Fritz, Seifert and Paletta 2006), and the paper's SIFT baseline.
+//! i-SIFT as published (Paletta, "Visual Object Recognition in the Context of Mobile Vision Services"), and its baseline.
 //!
 //! What is informative depends on which landmarks compete, so each neighbourhood has a model of its own. It is learned
 //! when a photo is first taken there, stored, and learned again when the neighbourhood's views are no longer the same.
