@@ -1,11 +1,12 @@
-#!/usr/bin/env python3
+#!/usr/bin/env -S python3 -P
 """Compares Daymark's eight-bit DINOv2 with the reference implementation, on one thread each.
 
 pip install torch transformers opencv-python-headless
 cargo build --release --example dinov2
-python3 bench/dinov2.py PHOTO...
+python3 -P bench/dinov2.py PHOTO...
 
 The weights must be in Hugging Face's cache: `daymark learn --neural` puts them there.
+Without -P, transformers would take kernels.py beside this file for its own package of that name.
 """
 
 import subprocess
