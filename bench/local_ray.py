@@ -15,6 +15,8 @@ from unittest.mock import patch
 
 assert "ray" not in sys.modules, "Ray reads these settings when it is imported"
 os.environ |= {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+# Workers otherwise run at a low priority, and starve on a busy machine.
+os.environ["RAY_worker_niceness"] = "0"
 
 
 @contextmanager

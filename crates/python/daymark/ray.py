@@ -187,14 +187,18 @@ class _Pool:
     def run(self, jobs: list[list[Row]]) -> Iterator[Row]:
         """The answer to each task of each job, in any order."""
         dataset = ray.data.from_items([{"job": json.dumps(job)} for job in jobs], override_num_blocks=len(jobs))
+        tally = _start_tally()
         answers = dataset.map(
             _Worker,
-            fn_constructor_args=(_Setup(ray.put(self.finder), self.fps, _start_tally()),),
+            fn_constructor_args=(_Setup(ray.put(self.finder), self.fps, tally),),
             compute=ray.data.ActorPoolStrategy(size=min(self.workers, len(jobs)), max_tasks_in_flight_per_actor=1),
             num_cpus=1,
         )
-        for row in answers.iter_rows():
-            yield from json.loads(row["answers"])
+        try:
+            for row in answers.iter_rows():
+                yield from json.loads(row["answers"])
+        finally:
+            ray.kill(tally)
 
 
 def _start_tally() -> Any:
