@@ -3,12 +3,15 @@
 //! Another photo of the same scene, however near, has its parts shifted against each other, or other light, or other
 //! cars. A copy differs only by coding noise, and where it is captioned.
 
-use daymark_vision::{Gray, Homography, Image, Plane, Pyramid, Rect, blurred};
+use daymark_vision::{Gray, Homography, Image, Plane, Point, Pyramid, Rect, blurred};
 
 use super::signature::Signature;
 
 /// The part that both show must be this share of each.
 const LEAST_SHARED: f32 = 0.2;
+/// A glance takes this many pixels each way, and this share of them must agree. A quarter do in unrelated photos.
+const GLANCE: usize = 16;
+const LEAST_AT_A_GLANCE: f32 = 0.45;
 /// A block's side in the coarser thumbnail's pixels.
 const BLOCK: usize = 8;
 /// The smoothing that hides how each thumbnail was resampled, in those pixels.
@@ -35,12 +38,28 @@ pub(super) fn are_same(copy: &Signature, known: &Signature, known_from_copy: &Ho
     let shared = overlap.area() / extent.area().max(known.bounds().area());
     let Some(copy_from_known) = known_from_copy.inverse().filter(|_| shared >= LEAST_SHARED) else { return false };
 
+    if !look_alike_at_a_glance(copy, known, &copy_from_known, &overlap) {
+        return false;
+    }
     let (known_from_grid, size) = grid_over(&overlap, known_from_copy.0[1][1].max(1.0) as f32);
     let of_copy = sample(&copy.thumbnail, &(copy_from_known * known_from_grid), size);
     let of_known = sample(&known.thumbnail, &known_from_grid, size);
     let blocks = Plane::from_fn(size[0] / BLOCK, size[1] / BLOCK, |x, y| Block::compare(&of_copy, &of_known, x, y));
     let is_identical = shared > 0.95 && blocks.values().iter().all(|block| !block.differs);
     is_typically_alike(&blocks) && (is_identical || rows_allow_a_caption(&blocks) && is_middle_unchanged(&blocks))
+}
+
+/// Whether a few pixels between the top and bottom quarters agree. Most pairs that only share a caption end here.
+fn look_alike_at_a_glance(copy: &Signature, known: &Signature, copy_from_known: &Homography, overlap: &Rect) -> bool {
+    let level = |Signature { thumbnail, .. }: &Signature, [x, y]: Point| {
+        thumbnail[(((x + 0.5) as usize).min(thumbnail.width() - 1), ((y + 0.5) as usize).min(thumbnail.height() - 1))]
+    };
+    let agrees = |&n: &usize| {
+        let [across, down] = [n % GLANCE, n / GLANCE].map(|step| (step as f32 + 0.5) / GLANCE as f32);
+        let at = [overlap.x + across * overlap.width, overlap.y + (0.25 + down / 2.0) * overlap.height].map(f32::round);
+        f32::from(level(known, at).abs_diff(level(copy, copy_from_known.apply(at)))) <= 2.0 * SHADE
+    };
+    (0..GLANCE * GLANCE).filter(agrees).count() as f32 >= LEAST_AT_A_GLANCE * (GLANCE * GLANCE) as f32
 }
 
 /// A grid of whole blocks over `area`, with samples about `step` apart, and its size.
