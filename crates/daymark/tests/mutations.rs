@@ -174,3 +174,18 @@ fn catalogs_and_their_caches() {
         through_a_file(&bytes, recognise)
     });
 }
+
+/// The index would take a view whose photo is not found for one that is being removed, and try again for ever.
+#[test]
+fn a_view_that_has_lost_its_photo_is_damage() {
+    let folder = tempfile::tempdir().unwrap();
+    let view = small_catalog(folder.path()).0.landmark("a").unwrap().views.remove(0);
+    let sound = std::fs::read(folder.path().join("catalog.db")).unwrap();
+    let digests = (0..sound.len()).filter(|&n| sound[n..].starts_with(view.sha256.as_bytes()));
+    let errors = digests.filter_map(|n| {
+        let bytes = [&sound[..n], b"x", &sound[n + 1..]].concat();
+        through_a_file(&bytes, |path| Catalog::open(path)?.photo(view.id).map(drop)).err()
+    });
+    let errors: Vec<_> = errors.map(|error| error.to_string()).collect();
+    assert!(!errors.is_empty() && errors.iter().all(|error| error.contains("damaged")), "{errors:?}");
+}

@@ -174,13 +174,14 @@ impl Catalog {
 
     /// A view's photo, exactly as it was given.
     pub fn photo(&self, view: ViewId) -> Result<Photo> {
-        let sql = "SELECT source, sha256, bytes FROM views JOIN photos ON sha256 = photo WHERE id = $1";
+        let sql = "SELECT source, photo, bytes FROM views LEFT JOIN photos ON sha256 = photo WHERE id = $1";
         let read = |row: &sqlx::any::AnyRow| Ok((row.try_get(0)?, row.try_get(1)?, row.try_get(2)?));
-        let found: Option<(String, String, Vec<u8>)> = self.database.session()?.rows(sql, &[view.into()], read)?.pop();
+        let found: Option<(String, String, Option<Vec<u8>>)> =
+            self.database.session()?.rows(sql, &[view.into()], read)?.pop();
         let (source, digest, bytes) = found.ok_or_else(|| Error::NotFound("the view has just been removed".into()))?;
-        if sha256(&bytes) != digest {
+        let Some(bytes) = bytes.filter(|bytes| sha256(bytes) == digest) else {
             return Err(self.database.damaged(format!("its copy of {source} has changed")));
-        }
+        };
         Photo::from_bytes(source, bytes)
     }
 

@@ -83,6 +83,7 @@ impl Index {
     /// Runs `read` on a root that is up to date, and again if a blob has gone meanwhile.
     fn read<T>(&self, read: impl Fn(&Root) -> Result<T, Failure>) -> Result<T> {
         let (revision, mut rebuilt) = (self.store.catalog.revision()?, false);
+        let mut latest = revision;
         let mut known = lock(&self.root).clone().filter(|(root, _)| root.has_reached(revision));
         loop {
             let (root, bytes) = known.take().map_or_else(|| self.read_root(), Ok)?;
@@ -92,8 +93,9 @@ impl Index {
             };
             match outcome {
                 Ok(Some(value)) => return Ok(value),
-                // A view that was removed during a step is gone from the next.
-                Ok(None) | Err(Failure::Other(Error::NotFound(_))) if !root.has_reached(revision) => {}
+                Ok(None) => {}
+                // A view that was removed during a step is gone from the next. Without a change, that is damage.
+                Err(Failure::Other(Error::NotFound(_))) if self.store.catalog.revision()? > latest => latest += 1,
                 Err(Failure::Other(error)) => return Err(error),
                 _ if self.read_root()?.1 != bytes || self.store.forget_unsaved() && !rebuilt => {}
                 _ if std::mem::replace(&mut rebuilt, true) => {
