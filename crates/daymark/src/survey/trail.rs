@@ -10,6 +10,10 @@ use crate::{Error, Position, Result, VideoInfo};
 /// Points further apart than this have a gap between them. Loggers that save power write one every 10 s or so.
 const LONGEST_STEP: SignedDuration = SignedDuration::from_secs(30);
 
+/// Others write a point only on moving, so points this near each other may be this far apart in time.
+const STANDING_M: f64 = 100.0;
+const LONGEST_STAND: SignedDuration = SignedDuration::from_mins(5);
+
 /// GPX tracks, and how the clips' clock relates to theirs.
 #[derive(Clone, Debug)]
 pub struct Trail {
@@ -30,7 +34,7 @@ impl Trail {
             for segment in Gpx::read(path)?.segments {
                 let mut points: Vec<_> = segment.iter().filter_map(|point| point.time.zip(point.place())).collect();
                 points.sort_by_key(|point| point.0);
-                runs.extend(points.chunk_by(|a, b| b.0.duration_since(a.0) <= LONGEST_STEP).map(<[_]>::to_vec));
+                runs.extend(points.chunk_by(have_no_gap).map(<[_]>::to_vec));
             }
             if runs.len() == before {
                 return Err(Error::bad_file(path.display(), "it has no track points with times"));
@@ -65,6 +69,10 @@ impl Trail {
     }
 }
 
+fn have_no_gap((from, here): &(Timestamp, Position), (to, there): &(Timestamp, Position)) -> bool {
+    to.duration_since(*from) <= if here.distance_m(there) <= STANDING_M { LONGEST_STAND } else { LONGEST_STEP }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -76,7 +84,8 @@ mod tests {
             |lon: f64, time: &str| format!("<trkpt lat='10' lon='{lon}'><time>2024-05-01T10:{time}Z</time></trkpt>");
         let no_fix = point(0.0, "00:10").replace("lat='10'", "lat='0'");
         let (first, second) = (
-            [point(179.999, "00:00"), no_fix, point(-179.997, "00:20"), point(-179.9, "05:00")].concat(),
+            [point(179.999, "00:00"), no_fix, point(-179.997, "00:20"), point(-179.9, "03:00"), point(-179.9, "05:00")]
+                .concat(),
             point(0.0, "05:02"),
         );
         std::fs::write(&file, format!("<gpx><trk><trkseg>{first}</trkseg><trkseg>{second}</trkseg></trk></gpx>"))
@@ -84,7 +93,7 @@ mod tests {
         let trail = Trail::read(&[&file]).unwrap();
         let at = |time: &str| trail.position_at(format!("2024-05-01T10:{time}Z").parse().unwrap());
         assert!(at("00:10").unwrap().distance_m(&Position { lat: 10.0, lon: -179.999 }) < 0.1);
-        assert!(at("05:00").unwrap().distance_m(&Position { lat: 10.0, lon: -179.9 }) < 0.1);
+        assert!(at("04:00").unwrap().distance_m(&Position { lat: 10.0, lon: -179.9 }) < 0.1);
         assert!(["02:00", "05:01"].iter().all(|time| at(time).unwrap_err().contains("gap")));
         assert!(at("06:00").unwrap_err().contains("outside"));
     }
