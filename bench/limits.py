@@ -15,6 +15,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+
 from service import DAYMARK, PROJECT, Client, Server, daymark, form
 
 CAPS = ["prlimit", "--cpu=120", f"--data={12 << 30}"]

@@ -23,6 +23,7 @@ from queue import LifoQueue
 
 import cv2
 import numpy as np
+
 from service import Client, Server, daymark
 
 CONNECTIONS = 2 * (cpu_count() or 1)  # enough to keep every core busy

@@ -15,6 +15,7 @@ from http import HTTPStatus
 from pathlib import Path
 
 import cv2
+
 from service import PROJECT, Client, Server, daymark, form
 
 # Width, height, and how many photos.

@@ -38,7 +38,8 @@ pub async fn step(State(service): Shared, request: Request) -> Result<Json<Step>
         let (photo, fields) = (upload.photo()?, &mut upload.fields);
         let (route, time_s) = (fields.json("route")?, fields.number("time_s")?);
         let (route, time_s) = route.zip(time_s).ok_or_else(|| Problem::invalid("give a route and time_s"))?;
-        let at = Moment { frame: fields.parsed("frame", "a whole number", |_| true)?.unwrap_or(0), time_s };
+        let frame = fields.parsed("frame", "a whole number from 0", |&frame: &i64| frame >= 0)?;
+        let at = Moment { frame: frame.unwrap_or(0).unsigned_abs(), time_s };
         let (mut state, fix) = (fields.json("state")?.unwrap_or_default(), fields.fix(&photo)?);
         upload.finish()?;
         let guidance = guide_for(service, route)?.step(&mut state, &photo.decode()?, at, fix)?;

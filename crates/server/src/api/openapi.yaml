@@ -168,7 +168,7 @@ paths:
       summary: List landmarks by name, a page at a time
       security: [{}, {token: []}]
       parameters:
-        - {name: search, in: query, description: Text that the name or a title contains., schema: {type: string}}
+        - {name: search, in: query, description: Text that the name or a title contains., schema: {type: string, maxLength: 1000}}
         - {name: after, in: query, description: The `next` of the page before., schema: {type: string}}
         - {name: removed, in: query, description: List those that can be restored. Needs the full token., schema: {type: boolean}}
         - *limit

@@ -90,6 +90,7 @@ fn a_bad_request_is_told_why() {
         ("POST /v1/identify?lat=NaN&lon=0", &photo, 422, "lat must be a number"),
         ("POST /v1/identify?lat=1", &photo, 422, "both lat and lon"),
         ("POST /v1/identify?latitude=1", &photo, 422, "\"latitude\" is not a field"),
+        ("POST /v1/guide?route=%7B%22stops%22:[]%7D&time_s=0&frame=9223372036854775808", &photo, 422, "frame must"),
         ("POST /v1/find?landmark=absent", &photo, 404, "no landmark named"),
         ("POST /v1/rank", &photo, 422, "one model"),
         ("POST /v1/landmarks/a?box=400,0,99,9", &photo, 422, "not inside the photo"),
