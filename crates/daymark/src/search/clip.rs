@@ -13,9 +13,10 @@ use crate::{
     Detection, Frame, Moment, Result, Sighting, Source, Tracker, Video, VideoInfo, VideoWriter, for_each_ordered_within,
 };
 
-/// The pixels of a video that may wait for a thread, besides a frame for each. A longer queue lets the next whole
-/// search start while the tracker still waits for the last, and large frames cannot afford it.
-const QUEUED_PIXELS: usize = 1 << 21;
+/// The pixels in flight for each thread, and the least and most frames. More frames let the next whole search start
+/// while the tracker still waits for the last. Large frames cannot afford that, and one search of theirs fills every core.
+const PIXELS_PER_THREAD: usize = 1 << 21;
+const FRAMES_IN_FLIGHT: [usize; 2] = [2, 256];
 
 /// The most work that a killed survey loses.
 const CHECKPOINT: Duration = Duration::from_secs(3);
@@ -66,8 +67,8 @@ pub(super) fn search_clip(run: &mut Run, job: &Job, checkpoint: Option<Checkpoin
     let mut clip = Clip::new(run, job, &video, finder.map(Tracker::new), checkpoint)?;
 
     let mut schedule = clip.tracker.as_ref().map(|tracker| tracker.state.schedule).unwrap_or_default();
-    let queued = (QUEUED_PIXELS / (video.size().0 * video.size().1).max(1)).min(64);
-    let window = if video.is_fed() { 1 } else { rayon::current_num_threads() + 1 + queued };
+    let affordable = PIXELS_PER_THREAD * rayon::current_num_threads() / (video.size().0 * video.size().1).max(1);
+    let window = if video.is_fed() { 1 } else { affordable.clamp(FRAMES_IN_FLIGHT[0], FRAMES_IN_FLIGHT[1]) };
     let frames = video.map(|frame| frame.map(|frame| (finder.is_some_and(|it| schedule.is_due(it, &frame)), frame)));
     let look_ahead = |(is_due, frame): (bool, Frame)| match finder {
         Some(finder) => (Ahead::Searched(is_due.then(|| Tracker::search(finder, &Pyramid::new(&frame.image)))), frame),

@@ -62,7 +62,11 @@ impl Tally {
 
     /// Whether the evidence suffices. It never does after one frame, unless that frame `stands_alone`.
     pub fn confirms(&self, size: f32, stands_alone: bool) -> bool {
-        if self.frames > 1 { self.has_peaked && self.belief(size) >= 0.0 } else { stands_alone && self.mean >= ENOUGH_ALONE }
+        if self.frames > 1 {
+            self.has_peaked && self.belief(size) >= 0.0
+        } else {
+            stands_alone && self.mean >= ENOUGH_ALONE
+        }
     }
 }
 
