@@ -58,9 +58,9 @@ class Client:
 
     def send(self, method: str, path: str, body: bytes | None = None) -> tuple[int, bytes]:
         """The reply's status and body. The status is 0 when there was no reply."""
-        is_form = body is not None and body.startswith(b"--part")
+        kind = FORM if body is not None and body.startswith(b"--part") else {}
         try:
-            self.connection.request(method, path, body, self.headers | (FORM if is_form else {}))
+            self.connection.request(method, path, body, {**self.headers, **kind})
             reply = self.connection.getresponse()
             return reply.status, reply.read()
         except (OSError, HTTPException):
