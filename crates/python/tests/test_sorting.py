@@ -10,11 +10,11 @@ import daymark
 
 
 def test_it_ranks_as_the_command_does():
-    ranked = daymark.rank(SIGN, STREETS)
-    assert [(it.source, it.score) for it in ranked] == [
-        (it["source"], it["score"]) for it in command("rank", SIGN, STREETS)
+    ranked, lines = daymark.rank(SIGN, STREETS), command("rank", SIGN, STREETS)
+    assert [(it.source, it.score, it.shows) for it in ranked] == [
+        (it["source"], it["score"], it["shows"]) for it in lines
     ]
-    assert [it.shows for it in ranked] == [True, True, True, False] and ranked[0]._repr_jpeg_()
+    assert ranked[-1].source == str(EMPTY_STREET) and ranked[0].shows and ranked[0]._repr_jpeg_()
 
 
 def test_pictures_in_memory_are_named_by_key_or_index():
