@@ -115,7 +115,7 @@ def mosaic(photos: list[Path], width: int, height: int) -> Any:
 
 
 def pixels(bench: Bench) -> None:
-    bench.run("learn", "sign", SIGN)
+    bench.run("learn", "sign", SIGN, "--box", "0,0,300,120")
     sign = np.asarray(cv2.imread(str(SIGN)))
     small = cv2.resize(sign, (24, round(24 * sign.shape[0] / sign.shape[1])), interpolation=cv2.INTER_AREA)
     print("| Photo | Detections | One thread | Two | Gain | Memory |\n" + "|---" * 6 + "|")
@@ -134,7 +134,7 @@ def compare(one: Run, two: Run) -> str:
 
 
 def files(bench: Bench) -> None:
-    bench.run("learn", "sign", SIGN)
+    bench.run("learn", "sign", SIGN, "--box", "0,0,300,120")
     print("| Photos | One thread | Two | Gain | Memory |\n" + "|---" * 5 + "|")
     for count in (10, 100, 1000):
         one, two = (bench.run("find", *bench.background()[:count], "--threads", threads) for threads in (1, 2))

@@ -4,6 +4,7 @@
     python3 bench/video.py DATA approach   when a sign is first recognised in clips that zoom towards it
     python3 bench/video.py DATA false      false sightings an hour, with 40 landmarks that the footage lacks
     python3 bench/video.py DATA hd         speed and memory at 1080p and 30 frames a second, with 10 landmarks
+    python3 bench/video.py DATA hour       memory over a minute and over an hour, at five frames a second
     python3 bench/video.py DATA route      when the guide announces each stop
 
 DATA holds the suites storefronts, logos, roadsigns, video, route and background.
@@ -110,16 +111,26 @@ def false(bench: Bench) -> None:
         )
 
 
-def hd(bench: Bench, loops: int) -> None:
+def hd(bench: Bench) -> None:
     bench.learn(bench.models("video") + bench.models("logos")[:8])
-    source, enlarge = bench.data / "video/liquor.mp4", "scale=960:540,split[a][b];[a][b]hstack,split[c][d];[c][d]vstack"
-    encode = ["-t", "10", "-filter_complex", enlarge, "-preset", "veryfast", "-b:v", "8M", "once.mp4"]
+    enlarge = "scale=960:540,split[a][b];[a][b]hstack,split[c][d];[c][d]vstack"
+    measure_loops(bench, ["-filter_complex", enlarge, "-b:v", "8M"], 2)
+
+
+def hour(bench: Bench) -> None:
+    bench.learn(bench.models("video"))
+    for loops in (6, 360):
+        measure_loops(bench, ["-r", "5"], loops)
+
+
+def measure_loops(bench: Bench, encoding: list[str], loops: int) -> None:
+    """Searches ten seconds of a real clip, repeated."""
     for arguments in (
-        ["-ss", "20", "-i", source, *encode],
-        ["-stream_loop", loops - 1, "-i", "once.mp4", "-c", "copy", "hd.mp4"],
+        ["-ss", 20, "-i", bench.data / "video/liquor.mp4", "-t", 10, *encoding, "-preset", "veryfast", "once.mp4"],
+        ["-stream_loop", loops - 1, "-i", "once.mp4", "-c", "copy", "loops.mp4"],
     ):
-        subprocess.run(["ffmpeg", "-v", "error", *map(str, arguments)], cwd=bench.work, check=True)
-    timed = ["time", "--format", "%e %U %S %M", bench.daymark, "find", "hd.mp4", "--json"]
+        subprocess.run(["ffmpeg", "-v", "error", "-y", *map(str, arguments)], cwd=bench.work, check=True)
+    timed = ["time", "--format", "%e %U %S %M", bench.daymark, "find", "loops.mp4", "--json"]
     report = subprocess.run(timed, cwd=bench.work, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE).stderr
     wall, user, system, kilobytes = map(float, report.split()[-4:])
     print(f"{10 * loops} s of video in {wall} s, with {user + system:.1f} s of CPU and {kilobytes / 1000:.0f} MB")
@@ -141,18 +152,14 @@ def route(bench: Bench) -> None:
 
 
 def main() -> None:
+    measures = {measure.__name__: measure for measure in (approach, false, hd, hour, route)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=lambda path: Path(path).resolve())
-    parser.add_argument("measure", choices=["approach", "false", "hd", "route"])
-    parser.add_argument("--loops", type=int, default=2, help="the length of hd's video, in tens of seconds")
+    parser.add_argument("measure", choices=measures)
     parser.add_argument("--daymark", default="target/release/daymark", type=lambda path: str(Path(path).resolve()))
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as work:
-        bench = Bench(args.daymark, args.data, Path(work))
-        if args.measure == "hd":
-            hd(bench, args.loops)
-        else:
-            {"approach": approach, "false": false, "route": route}[args.measure](bench)
+        measures[args.measure](Bench(args.daymark, args.data, Path(work)))
 
 
 if __name__ == "__main__":
