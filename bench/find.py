@@ -9,14 +9,10 @@
 DATA holds the suites logos, video and background.
 """
 
-import argparse
-import json
 import statistics
 import subprocess
-import tempfile
 import time
 from collections import defaultdict
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -24,46 +20,10 @@ import cv2
 import numpy as np
 
 from find_score import MIN_OVERLAP, overlap
-from fingerprints import read, write
+from fingerprints import read
+from runner import Bench, Line, Run, main
 
 SIGN = Path(__file__).parent.parent.resolve() / "samples/sign.jpg"
-Line = dict[str, Any]
-
-
-@dataclass
-class Run:
-    lines: list[Line]
-    seconds: float
-    megabytes: float
-
-
-@dataclass
-class Bench:
-    daymark: str
-    data: Path
-    work: Path
-
-    def run(self, *arguments: object, repeats: int = 1) -> Run:
-        """The fastest of some runs of a command."""
-        runs = []
-        for _ in range(repeats):
-            command, start = ["time", "--format", "%M", self.daymark, *map(str, arguments), "--json"], time.monotonic()
-            done = subprocess.run(command, cwd=self.work, check=True, capture_output=True)
-            seconds, lines = time.monotonic() - start, [json.loads(line) for line in done.stdout.splitlines()]
-            runs.append(Run(lines, seconds, int(done.stderr.split()[-1]) / 1000))
-        return min(runs, key=lambda run: run.seconds)
-
-    def models(self, suite: str) -> list[dict[str, str]]:
-        """The suite's first round."""
-        rows = [row for row in read(self.data / suite / "models.csv") if row.pop("round") == "1"]
-        return [{**row, "image": str(self.data / suite / row["image"])} for row in rows]
-
-    def learn(self, models: list[dict[str, str]]) -> Run:
-        write(self.work / "models.csv", models)
-        return self.run("learn", "--from", "models.csv")
-
-    def background(self) -> list[Path]:
-        return sorted((self.data / "background/images").iterdir())
 
 
 def mean_f1(lines: list[Line], models: list[dict[str, str]], truth: dict[tuple[str, str], list[Line]]) -> float:
@@ -158,16 +118,5 @@ def video(bench: Bench) -> None:
         print(f"| {size.replace('x', '×')} | {len(run.lines):,} | {times} | {run.megabytes:.0f} MB |", flush=True)
 
 
-def main() -> None:
-    measures = {measure.__name__: measure for measure in (landmarks, pixels, files, video)}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("data", type=lambda path: Path(path).resolve())
-    parser.add_argument("measure", choices=measures)
-    parser.add_argument("--daymark", default="target/release/daymark", type=lambda path: str(Path(path).resolve()))
-    args = parser.parse_args()
-    with tempfile.TemporaryDirectory() as work:
-        measures[args.measure](Bench(args.daymark, args.data, Path(work)))
-
-
 if __name__ == "__main__":
-    main()
+    main(__doc__, landmarks, pixels, files, video)

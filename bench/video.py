@@ -10,11 +10,8 @@
 DATA holds the suites storefronts, logos, roadsigns, video, route and background.
 """
 
-import argparse
-import json
 import statistics
 import subprocess
-import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -24,32 +21,15 @@ import numpy as np
 
 from find_score import overlap
 from fingerprints import read, write
+from runner import Bench, main
 
 SIZE, FRAMES, FIRST_WIDTH, LAST_WIDTH = (320, 240), 90, 14, 90
-Line = dict[str, Any]
 
 
-class Bench:
-    def __init__(self, daymark: str, data: Path, work: Path) -> None:
-        self.daymark, self.data, self.work = daymark, data, work
-
-    def run(self, *arguments: object) -> list[Line]:
-        printed = subprocess.check_output([self.daymark, *map(str, arguments), "--json"], cwd=self.work)
-        return [json.loads(line) for line in printed.splitlines()]
-
-    def models(self, suite: str) -> list[dict[str, str]]:
-        return [
-            {**row, "image": str(self.data / suite / row["image"])} for row in read(self.data / suite / "models.csv")
-        ]
-
-    def learn(self, models: list[dict[str, str]]) -> None:
-        write(self.work / "models.csv", [{key: row[key] for key in row if key != "round"} for row in models])
-        self.run("learn", "--from", "models.csv")
-
-    def film(self, name: str, frames: Iterable[Any]) -> None:
-        raw = ["-f", "rawvideo", "-pix_fmt", "bgr24", "-s", f"{SIZE[0]}x{SIZE[1]}", "-r", "30", "-i", "-"]
-        command = ["ffmpeg", "-v", "error", *raw, "-preset", "ultrafast", "-crf", "23", "-pix_fmt", "yuv420p", name]
-        subprocess.run(command, input=b"".join(frame.tobytes() for frame in frames), cwd=self.work, check=True)
+def film(path: Path, frames: Iterable[Any]) -> None:
+    raw = ["-f", "rawvideo", "-pix_fmt", "bgr24", "-s", f"{SIZE[0]}x{SIZE[1]}", "-r", "30", "-i", "-"]
+    command = ["ffmpeg", "-v", "error", *raw, "-preset", "ultrafast", "-crf", "23", "-pix_fmt", "yuv420p", str(path)]
+    subprocess.run(command, input=b"".join(frame.tobytes() for frame in frames), check=True)
 
 
 def zoom(photo: Any, centre: tuple[float, float], scales: Any, rng: np.random.Generator) -> Iterator[tuple[Any, Any]]:
@@ -67,7 +47,7 @@ def zoom(photo: Any, centre: tuple[float, float], scales: Any, rng: np.random.Ge
 
 
 def approach(bench: Bench) -> None:
-    models = [model for model in bench.models("storefronts") if model["round"] == "1"]
+    models = bench.models("storefronts")
     bench.learn(models)
     truth, rng, boxes = read(bench.data / "storefronts/truth.csv"), np.random.default_rng(1), {}
     counts = [row["source"] for row in truth]
@@ -77,12 +57,12 @@ def approach(bench: Bench) -> None:
         scales = 1 / np.linspace(w / FIRST_WIDTH, w / LAST_WIDTH, FRAMES)
         photo = cv2.imread(str(bench.data / "storefronts" / row["source"]))
         frames, warps = zip(*zoom(photo, (x + w / 2, y + h / 2), scales, rng), strict=True)
-        bench.film(f"{number}.mp4", frames)
+        film(bench.work / f"{number}.mp4", frames)
         boxes[f"{number}.mp4"] = [[*warp @ [x, y, 1], w * s, h * s] for warp, s in zip(warps, scales, strict=True)]
     for name, options in (("single frames", ["--no-track"]), ("tracked", [])):
         first: dict[str, tuple[int, float]] = dict.fromkeys(boxes, (FRAMES, float("inf")))
         shown, false = 0, 0
-        for line in bench.run("find", *boxes, *options):
+        for line in bench.run("find", *boxes, *options).lines:
             box = boxes[line["source"]][line["frame"]]
             right = sum(overlap(found["box"], box) >= 0.25 for found in line["detections"])
             shown, false = shown + right, false + len(line["detections"]) - right
@@ -94,16 +74,16 @@ def approach(bench: Bench) -> None:
 
 
 def false(bench: Bench) -> None:
-    models = (bench.models("logos") + bench.models("storefronts"))[:40]
-    bench.learn([{**model, "landmark": f"{model['landmark']}-{model['round']}"} for model in models])
-    rng, photos = np.random.default_rng(1), sorted((bench.data / "background/images").iterdir())[::8]
+    rounds = [(number, bench.models(suite, number)) for suite in ("logos", "storefronts") for number in (1, 2)]
+    bench.learn([{**model, "landmark": f"{model['landmark']}-{n}"} for n, models in rounds for model in models])
+    rng, photos = np.random.default_rng(1), bench.background()[::8]
     for number, photo in enumerate(cv2.imread(str(path)) for path in photos):
         assert photo is not None
         centre = (photo.shape[1] / 2, photo.shape[0] / 2)
-        bench.film(f"{number}.mp4", (frame for frame, _ in zoom(photo, centre, np.geomspace(0.8, 1.6, 45), rng)))
+        film(bench.work / f"{number}.mp4", (frame for frame, _ in zoom(photo, centre, np.geomspace(0.8, 1.6, 45), rng)))
     real = [bench.data / "video" / f"{name}.mp4" for name in ("drive", "car4", "liquor")]
     for name, sources in (("zooms into photos", [bench.work]), ("real footage", real)):
-        lines = bench.run("find", *sources)
+        lines = bench.run("find", *sources).lines
         hours = sum({line["source"]: line["time_s"] for line in lines}.values()) / 3600
         tracks = {(line["source"], found["track"]) for line in lines for found in line["detections"]}
         print(
@@ -130,10 +110,8 @@ def measure_loops(bench: Bench, encoding: list[str], loops: int) -> None:
         ["-stream_loop", loops - 1, "-i", "once.mp4", "-c", "copy", "loops.mp4"],
     ):
         subprocess.run(["ffmpeg", "-v", "error", "-y", *map(str, arguments)], cwd=bench.work, check=True)
-    timed = ["time", "--format", "%e %U %S %M", bench.daymark, "find", "loops.mp4", "--json"]
-    report = subprocess.run(timed, cwd=bench.work, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE).stderr
-    wall, user, system, kilobytes = map(float, report.split()[-4:])
-    print(f"{10 * loops} s of video in {wall} s, with {user + system:.1f} s of CPU and {kilobytes / 1000:.0f} MB")
+    run = bench.run("find", "loops.mp4")
+    print(f"{10 * loops} s of video in {run.seconds:.1f} s and {run.megabytes:.0f} MB")
 
 
 def route(bench: Bench) -> None:
@@ -142,7 +120,7 @@ def route(bench: Bench) -> None:
     write(bench.work / "route.csv", [{"landmark": stop["landmark"]} for stop in stops])
     for clip in ("route/walk", "route/detour", "video/drive"):
         print(f"{clip}, in frames after the stop's own:", end="")
-        for event in bench.run("guide", "route.csv", bench.data / f"{clip}.mp4"):
+        for event in bench.run("guide", "route.csv", bench.data / f"{clip}.mp4").lines:
             listed = stops[event["stop"]].get(f"{Path(clip).name}_frame")
             print(
                 f" {event['event']} {event['stop']}" + (f" at {event['frame'] - int(listed):+};" if listed else ";"),
@@ -151,16 +129,5 @@ def route(bench: Bench) -> None:
         print()
 
 
-def main() -> None:
-    measures = {measure.__name__: measure for measure in (approach, false, hd, hour, route)}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("data", type=lambda path: Path(path).resolve())
-    parser.add_argument("measure", choices=measures)
-    parser.add_argument("--daymark", default="target/release/daymark", type=lambda path: str(Path(path).resolve()))
-    args = parser.parse_args()
-    with tempfile.TemporaryDirectory() as work:
-        measures[args.measure](Bench(args.daymark, args.data, Path(work)))
-
-
 if __name__ == "__main__":
-    main()
+    main(__doc__, approach, false, hd, hour, route)
