@@ -24,18 +24,20 @@ def rank(
     box: Iterable[float] | None = None,
     polygon: Corners | None = None,
     diverse: bool = False,
+    neural: bool = False,
     channels: Channels | None = None,
     on_error: OnError = None,
 ) -> list[Ranked]:
     """Orders photos by whether they show what `model`, or its box or polygon, does.
 
     `photos` are files, folders and pictures in memory. Results name the latter by their index, or by their key in a
-    dict. `diverse` folds each picture's copies into its best one. A photo that cannot be read raises, or else goes to
+    dict. `diverse` folds each picture's copies into its best one. `neural` gives the photos that show nothing a second
+    look, with the weights that `Catalog.learn_neural` fetches. A photo that cannot be read raises, or else goes to
     `on_error` and is left out.
     """
     files, in_memory = _gather(photos, channels, on_error)
     subject = to_native(model, channels, "model"), to_region(box, polygon)
-    results, errors = _native.rank(*subject, files + in_memory, diverse, on_error is None)
+    results, errors = _native.rank(*subject, files + in_memory, diverse, neural, on_error is None)
     report(errors, on_error)
     return _showing(((Ranked._read(data), data["source"]) for data in json.loads(results)), files)
 

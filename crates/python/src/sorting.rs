@@ -1,6 +1,6 @@
 //! Ranking photos, and grouping their copies.
 
-use daymark::{Error, RankOptions, Signature, Stop};
+use daymark::{Error, RankOptions, Signature, Stop, Weights};
 use pyo3::prelude::*;
 
 use crate::errors::{Batch, Outcome, batch};
@@ -16,10 +16,13 @@ pub fn rank(
     region: &str,
     photos: Vec<Picture>,
     diverse: bool,
+    neural: bool,
     is_strict: bool,
 ) -> Outcome<Batch> {
-    let (region, options) = (from_json(region)?, RankOptions { diverse, ..RankOptions::default() });
+    let region = from_json(region)?;
     let (ranked, errors) = run(py, move |stop| {
+        let neural = neural.then(|| Weights::in_folder(None)).transpose()?;
+        let options = RankOptions { diverse, neural, ..RankOptions::default() };
         let (photos, mut errors) = (until(stop, photos).map(|picture| picture.photo()), Vec::new());
         let report = |outcome: Result<_, _>| outcome.unwrap_or_else(|error| note(error, &mut errors, is_strict, stop));
         Ok((daymark::rank(&model.photo()?, &region, photos, &options, report)?, errors))

@@ -14,7 +14,8 @@ def test_it_ranks_as_the_command_does():
     assert [(it.source, it.score, it.shows) for it in ranked] == [
         (it["source"], it["score"], it["shows"]) for it in lines
     ]
-    assert ranked[-1].source == str(EMPTY_STREET) and ranked[0].shows and ranked[0]._repr_jpeg_()
+    assert [it.shows for it in ranked] == [True, True, True, False]
+    assert ranked[-1].source == str(EMPTY_STREET) and ranked[0]._repr_jpeg_()
 
 
 def test_pictures_in_memory_are_named_by_key_or_index():
@@ -37,3 +38,9 @@ def test_a_bad_photo_raises_or_is_left_out():
     errors = []
     assert len(daymark.rank(SIGN, [STREET, "missing.jpg", b"junk"], on_error=errors.append)) == 1
     assert {type(error) for error in errors} == {FileNotFoundError, daymark.BadFileError}
+
+
+def test_neural_ranking_names_the_folder_that_lacks_its_weights(monkeypatch, tmp_path):
+    monkeypatch.setenv("DAYMARK_WEIGHTS", str(tmp_path))
+    with pytest.raises(daymark.DaymarkError, match=tmp_path.name):
+        daymark.rank(SIGN, STREETS, neural=True)

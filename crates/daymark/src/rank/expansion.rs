@@ -10,7 +10,8 @@ use crate::method::graded;
 
 /// With this much support a photo is taken to show the object, and scores one half.
 const SHOWN: f32 = 7.0;
-/// With this much it is not looked at again, and may become an example.
+/// With this much it is not looked at again, and may become an example. A sign needs as much to be shown at all,
+/// since another sign in its typeface gathers support from the letters that they share.
 const SURE: f32 = 10.0;
 /// The most examples besides the model. Each is matched against every photo that is still in doubt.
 const MOST_EXAMPLES: usize = 8;
@@ -42,8 +43,8 @@ impl Inquiry {
     }
 
     /// From 0 to 1.
-    pub fn score(&self) -> f32 {
-        graded(self.support(), SHOWN)
+    pub fn score(&self, is_sign: bool) -> f32 {
+        graded(self.support(), if is_sign { SURE } else { SHOWN })
     }
 
     pub fn bounds(&self) -> Option<Rect> {

@@ -75,7 +75,7 @@ impl Judge {
         };
         if let Some(examples) = &self.examples {
             let inquiry = examples.inquire(Described::new(&gray));
-            opinion.weigh(&inquiry);
+            opinion.weigh(&inquiry, self.detector.is_some());
             opinion.inquiry = in_pool.then_some(inquiry);
         }
         if let Some(exemplar) = self.exemplar.as_ref().filter(|_| opinion.score < SHOWN)
@@ -105,14 +105,16 @@ impl Judge {
         let Some(examples) = &mut self.examples else { return };
         let mut inquiries: Vec<_> = opinions.iter_mut().filter_map(|opinion| opinion.inquiry.take()).collect();
         examples.expand(&mut inquiries);
-        opinions.into_par_iter().zip(inquiries).for_each(|(opinion, inquiry)| opinion.weigh(&inquiry));
+        let is_sign = self.detector.is_some();
+        opinions.into_par_iter().zip(inquiries).for_each(|(opinion, inquiry)| opinion.weigh(&inquiry, is_sign));
     }
 }
 
 impl Opinion {
-    fn weigh(&mut self, inquiry: &Inquiry) {
-        if inquiry.score() > self.score {
-            (self.score, self.bounds, self.via) = (inquiry.score(), inquiry.bounds(), inquiry.via);
+    fn weigh(&mut self, inquiry: &Inquiry, is_sign: bool) {
+        let score = inquiry.score(is_sign);
+        if score > self.score {
+            (self.score, self.bounds, self.via) = (score, inquiry.bounds(), inquiry.via);
         }
     }
 }

@@ -41,6 +41,15 @@ fn a_small_sign_is_found_and_its_copies_fold_into_the_best() {
 }
 
 #[test]
+fn the_other_sign_in_the_samples_is_not_shown() {
+    let samples = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../samples");
+    let streets = (1..=4).map(|number| Photo::open(samples.join(format!("streets/street-{number}.jpg"))));
+    let model = Photo::open(samples.join("sign.jpg")).unwrap();
+    let results = rank(&model, &Region::Whole, streets, &RankOptions::default(), Result::unwrap).unwrap();
+    assert_eq!(shown(&results).len(), 3, "{results:?}");
+}
+
+#[test]
 fn fingerprints_order_by_count_and_then_by_size() {
     let plain = |side| Image::from_fn(side, side, |_, _| [80, 80, 80, 255]);
     let images = [("small", plain(40)), ("large", plain(90)), ("sign", with_sign(2, 170.0))];

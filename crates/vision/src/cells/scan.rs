@@ -105,6 +105,12 @@ impl FilterBank {
     pub fn size(&self) -> [usize; 2] {
         [self.columns, self.rows]
     }
+
+    /// Whether its cells lie in its window, which those of a bank that was read from storage might not.
+    fn is_sound(&self) -> bool {
+        let mut taps = self.parts.iter().flat_map(|part| &part.taps);
+        taps.all(|tap| usize::from(tap.x) < self.columns && usize::from(tap.y) < self.rows)
+    }
 }
 
 impl Part {
@@ -170,7 +176,7 @@ impl CellScanner {
         let stride = cells.columns;
         let [columns, rows] =
             [0, 1].map(|axis| [stride, cells.rows][axis].saturating_sub(bank.size()[axis]).min(self.end[axis]));
-        if columns < 2 || rows < 2 {
+        if columns < 2 || rows < 2 || !bank.is_sound() {
             return;
         }
         let windows = (rows - 1) * stride + columns;
@@ -294,5 +300,26 @@ fn take_peaks<S: Simd>(
     }
     for first in scanner.good.drain(..) {
         scanner.correlations[first + stride + 1..][..lanes].fill(0.0);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cells::tests::{blobs, described};
+
+    #[test]
+    fn a_bank_with_a_cell_outside_its_window_finds_nothing() {
+        let (cells, mut scanner) = (described(&blobs(20, 20), 4), CellScanner::default());
+        scanner.prepare(&cells, [usize::MAX; 2]);
+        let mut peaks = |bank: &FilterBank| {
+            let mut count = 0;
+            scanner.scan(&cells, bank, ScanBars { leading: 0.0, whole: 0.01 }, |_| count += 1);
+            count
+        };
+        let mut bank = FilterBank::new(2, 2, &[vec![[0.25; CHANNELS]; 4]]);
+        assert!(peaks(&bank) > 0);
+        bank.parts[0].taps[0].y = 200;
+        assert_eq!(peaks(&bank), 0);
     }
 }

@@ -8,13 +8,13 @@ use crate::simd::levels;
 use crate::{Plane, Pyramid};
 
 /// Blobs, which have edges in every direction.
-fn blobs(columns: usize, rows: usize) -> Image {
+pub(super) fn blobs(columns: usize, rows: usize) -> Image {
     let mut image = Image::new(Cells::pixels_for(columns), Cells::pixels_for(rows));
     Pyramid::new(&noise(40, 40)).resample([1.0; 2], 0.3, &mut image);
     image
 }
 
-fn described(image: &Image, channels: usize) -> Cells {
+pub(super) fn described(image: &Image, channels: usize) -> Cells {
     let mut cells = Cells::default();
     cells.describe(image, &Whitening::learn([blobs(30, 30)].into_iter()).unwrap(), channels);
     cells
