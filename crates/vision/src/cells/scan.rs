@@ -236,13 +236,15 @@ fn correlate<S: Simd>(
     bars: ScanBars,
     scanner: &mut CellScanner,
 ) {
-    let (lanes, stride, [leading, rest]) = (S::i32s::LEN, cells.columns, &bank.parts);
+    let (lanes, stride) = (S::i32s::LEN, cells.columns);
     let (gate, zero) = (bars.leading / bank.unit, S::f32s::splat(simd, 0.0));
-    let mut start = [S::i32s::splat(simd, 0); TEMPLATES];
-    for (start, bias) in start.iter_mut().zip(leading.biases) {
-        *start -= bias;
-    }
     for first in (stride..windows).step_by(VECTORS * lanes) {
+        // The compiler would otherwise keep the biases in registers, and spill the sums in their place.
+        let [leading, rest] = &std::hint::black_box(bank).parts;
+        let mut start = [S::i32s::splat(simd, 0); TEMPLATES];
+        for (start, bias) in start.iter_mut().zip(leading.biases) {
+            *start -= bias;
+        }
         let (quads, scales) = (&cells.quads[first..], &scanner.scales[first..][..VECTORS * lanes]);
         let sums = add_part(simd, [start; VECTORS], leading, quads, stride);
         let mut promise = [zero; VECTORS];
