@@ -97,7 +97,7 @@ def test_mistakes_are_named(town, tmp_path):
 def test_neural_features_need_the_right_weights(town, tmp_path, monkeypatch):
     monkeypatch.delenv("DAYMARK_WEIGHTS", raising=False)
     (tmp_path / "model.safetensors").write_bytes(b"another model")
-    with pytest.raises(daymark.BadFileError, match="dinov2-small"):
+    with pytest.raises(OSError, match="dinov2-small"):
         town.learn_neural(tmp_path)
     assert town.identify(VISITOR)
 
