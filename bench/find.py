@@ -20,8 +20,8 @@ import cv2
 import numpy as np
 
 from find_score import MIN_OVERLAP, overlap
-from fingerprints import read
 from runner import Bench, Line, Run, main
+from suite_tables import read
 
 SIGN = Path(__file__).parent.parent.resolve() / "samples/sign.jpg"
 

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fingerprints import read, write
+from suite_tables import read, write
 
 NAMES = [
     "BASE",

@@ -7,7 +7,6 @@ python3 bench/fingerprints.py DATA ablations --sample
 """
 
 import argparse
-import csv
 import json
 import resource
 import statistics
@@ -16,6 +15,8 @@ import tempfile
 from pathlib import Path
 
 import cv2
+
+from suite_tables import read, write
 
 # Each suite, and the one frame in how many that a sample keeps.
 SUITES = {"storefronts": 4, "roadsigns": 2, "logos": 4, "video": 20}
@@ -31,20 +32,6 @@ ABLATIONS = [
     "--mu 0.1",
     "--no-saliency",
 ]
-
-Rows = list[dict[str, str]]
-
-
-def read(path: Path) -> Rows:
-    with path.open(newline="") as file:
-        return list(csv.DictReader(file))
-
-
-def write(path: Path, rows: Rows) -> None:
-    with path.open("w", newline="") as file:
-        writer = csv.DictWriter(file, list(rows[0]))
-        writer.writeheader()
-        writer.writerows(rows)
 
 
 def sample(suite: Path, step: int, folder: Path) -> Path:

@@ -9,13 +9,14 @@ larger sizes. Times are CPU time, summed over the threads.
 """
 
 import argparse
-import csv
 import json
 import os
 import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
+
+from suite_tables import read
 
 RELEASE = Path(__file__).parent.parent / "target/release"
 
@@ -44,8 +45,7 @@ def daymark(catalog: Path, *arguments: str | Path) -> Run:
 
 def measure(catalog: Path, suite: Path) -> str:
     """The cells of one suite: one photo's process, each further photo, peak memory, and accuracy."""
-    with open(suite / "queries.csv", newline="") as table:
-        queries = list(csv.DictReader(table))
+    queries = read(suite / "queries.csv")
     first = queries[0]
     at = [f"--at={first['lat']},{first['lon']}"] if first["lat"] else []
     one = min(

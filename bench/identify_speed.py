@@ -8,7 +8,6 @@ They are kept in WORK for the next run. Times are those of whole processes, divi
 """
 
 import argparse
-import csv
 import tempfile
 import time
 from pathlib import Path
@@ -17,6 +16,7 @@ import cv2
 import numpy as np
 
 from identify_scale import daymark
+from suite_tables import read
 
 # Width, height, and how many photos.
 SIZES = [(160, 120, 80), (640, 480, 80), (4000, 3000, 8), (8000, 6000, 4)]
@@ -57,9 +57,9 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     arguments = parser.parse_args()
     suite = arguments.data / "buildings"
-    with open(suite / "catalog.csv", newline="") as catalog, open(suite / "queries.csv", newline="") as queries:
-        views = {row["landmark"]: suite / row["image"] for row in csv.DictReader(catalog)}
-        pairs = {row["accept"].split(";")[0]: suite / row["image"] for row in csv.DictReader(queries) if row["accept"]}
+    catalog, queries = read(suite / "catalog.csv"), read(suite / "queries.csv")
+    views = {row["landmark"]: suite / row["image"] for row in catalog}
+    pairs = {row["accept"].split(";")[0]: suite / row["image"] for row in queries if row["accept"]}
     cv2.setNumThreads(1)
     print("| Photos | OpenCV's decoding | learn | identify | export | import |\n" + "|---" * 6 + "|")
     for width, height, count in SIZES:

@@ -10,27 +10,23 @@ twenty: as many buildings as the i-SIFT paper has, with their queries and the un
 """
 
 import argparse
-import csv
 from pathlib import Path
 
 import cv2
 
-Rows = list[dict[str, str]]
+from suite_tables import Rows, read, write
+
 DARKNESS = (20, 50)
 
 
-def read(table: Path) -> Rows:
-    with open(table, newline="") as file:
-        return [row | {"image": str(table.parent.resolve() / row["image"])} for row in csv.DictReader(file)]
+def read_located(table: Path) -> Rows:
+    return [row | {"image": str(table.parent.resolve() / row["image"])} for row in read(table)]
 
 
-def write(folder: Path, catalog: Rows, queries: Rows) -> None:
+def write_suite(folder: Path, catalog: Rows, queries: Rows) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    for name, rows in (("catalog.csv", catalog), ("queries.csv", queries)):
-        with open(folder / name, "w", newline="") as file:
-            writer = csv.DictWriter(file, list(rows[0]))
-            writer.writeheader()
-            writer.writerows(rows)
+    write(folder / "catalog.csv", catalog)
+    write(folder / "queries.csv", queries)
 
 
 def darkened(query: dict[str, str], darkness: int, folder: Path) -> dict[str, str]:
@@ -45,15 +41,15 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder that holds the buildings and night suites")
     parser.add_argument("out", type=Path)
     arguments = parser.parse_args()
-    catalog, queries = (read(arguments.data / "buildings" / name) for name in ("catalog.csv", "queries.csv"))
+    catalog, queries = (read_located(arguments.data / "buildings" / name) for name in ("catalog.csv", "queries.csv"))
 
-    night = [query | {"accept": ""} for query in read(arguments.data / "night/queries.csv")]
-    write(arguments.out / "cross", catalog, [queries[0], *night])
+    night = [query | {"accept": ""} for query in read_located(arguments.data / "night/queries.csv")]
+    write_suite(arguments.out / "cross", catalog, [queries[0], *night])
 
     known = [query for query in queries if query["accept"]][::4][:20]
     names = {query["accept"].split(";")[0] for query in known}
     unknown = [query for query in queries if not query["accept"]]
-    write(arguments.out / "twenty", [row for row in catalog if row["landmark"] in names], known + unknown)
+    write_suite(arguments.out / "twenty", [row for row in catalog if row["landmark"] in names], known + unknown)
 
     places = {row["landmark"]: {"lat": f"{10 + number / 10:.1f}", "lon": "10"} for number, row in enumerate(catalog)}
     apart = [row | places[row["landmark"]] for row in catalog]
@@ -61,11 +57,11 @@ def main() -> None:
         query | places[query["accept"].split(";")[0] or catalog[number % len(catalog)]["landmark"]]
         for number, query in enumerate(queries)
     ]
-    write(arguments.out / "lone", apart, placed)
+    write_suite(arguments.out / "lone", apart, placed)
 
     folder = arguments.out / "dark"
     folder.mkdir(exist_ok=True)
-    write(folder, apart, [darkened(query, DARKNESS[number % 2], folder) for number, query in enumerate(placed)])
+    write_suite(folder, apart, [darkened(query, DARKNESS[number % 2], folder) for number, query in enumerate(placed)])
 
 
 if __name__ == "__main__":

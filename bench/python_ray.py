@@ -8,7 +8,6 @@ It needs ffmpeg, the module with its `ray` extra, and `cargo build --release`. D
 """
 
 import argparse
-import csv
 import shutil
 import subprocess
 import tempfile
@@ -18,6 +17,7 @@ from pathlib import Path
 import daymark
 from local_ray import local_ray
 from python import RELEASE, seconds
+from suite_tables import read
 
 COLUMNS = ["source", "landmark", "track", "from_frame", "to_frame", "best_frame"]
 
@@ -42,7 +42,7 @@ def main(data: Path, minutes: float, photos: int, workers: int, work: Path) -> N
         on_ray = seconds(lambda: scan(catalog, source, output))
     print(f"The command took {command:.1f} s and Ray {on_ray:.1f} s: {command / on_ray:.0%} of its throughput.")
 
-    theirs = [[row[column] for column in COLUMNS] for row in csv.DictReader(table.read_text().splitlines())]
+    theirs = [[row[column] for column in COLUMNS] for row in read(table)]
     ours = [[str(row[column]) for column in COLUMNS] for row in pq.read_table(output).to_pylist()]
     print(f"They wrote {len(theirs)} and {len(ours)} rows. {sum(row in theirs for row in ours)} have the same frames.")
 

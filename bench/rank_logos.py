@@ -11,7 +11,7 @@ from pathlib import Path
 
 import cv2
 
-from fingerprints import read, write
+from suite_tables import read, write
 
 RELEVANT, OTHERS = 15, 35
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from fingerprints import read, write
+from suite_tables import read, write
 
 Line = dict[str, Any]
 

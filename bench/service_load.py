@@ -7,7 +7,6 @@ SUITE is a folder with catalog.csv, as for `learn --from`, and queries.csv, as f
 """
 
 import argparse
-import csv
 import random
 import statistics
 import tempfile
@@ -25,6 +24,7 @@ import cv2
 import numpy as np
 
 from service import Client, Server, daymark
+from suite_tables import read
 
 CONNECTIONS = 2 * (cpu_count() or 1)  # enough to keep every core busy
 MOST_CONNECTIONS = 256
@@ -134,7 +134,7 @@ def main() -> None:
     parser.add_argument("measures", nargs="+", choices=["throughput", "latency", "overload", "memory"])
     arguments = parser.parse_args()
     queries = arguments.suite / "queries.csv"
-    photos = [(arguments.suite / row["image"]).read_bytes() for row in csv.DictReader(queries.read_text().splitlines())]
+    photos = [(arguments.suite / row["image"]).read_bytes() for row in read(queries)]
     with tempfile.TemporaryDirectory() as folder:
         catalog = f"{folder}/catalog.db"
         daymark(catalog, "learn", "--from", arguments.suite / "catalog.csv")

@@ -20,8 +20,8 @@ import cv2
 import numpy as np
 
 from find_score import overlap
-from fingerprints import read, write
 from runner import Bench, main
+from suite_tables import read, write
 
 SIZE, FRAMES, FIRST_WIDTH, LAST_WIDTH = (320, 240), 90, 14, 90
 
